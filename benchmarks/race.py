@@ -137,7 +137,7 @@ def structures(programs) -> None:
                 programs / "refledger", "check", a, "--rubric", r, "--json", folder=f
             ),
             lambda a=answers, k=study.kind, f=folder: timed(python, PEERS / "potato_script.py", a, k, folder=f),
-            runs=1,
+            runs=3,
         )
 
 

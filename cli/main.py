@@ -24,6 +24,7 @@ _SHARED = {"--json": 1, "--ledger": 2, "--key": 2}
 def main() -> int:
     # Commands are short and make few cycles, and none needs a pool of BLAS threads.
     gc.disable()
+    bytes(31 << 20)  # once glibc has freed a block this large, it reuses smaller ones and does not map each anew
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -19,7 +19,7 @@ from .tables.fields import ADJUDICATIONS, CORRECTIONS, DECISIONS, PARTS, PREDICT
 from .tables.grid import Grid, cell_text, check_size
 from .tables.layout import Request
 from .tables.long_form import long_form
-from .tables.records import from_json, from_records
+from .tables.records import from_records
 
 if TYPE_CHECKING:
     import polars as pl
@@ -115,7 +115,11 @@ def _from_file(file: File, reading: Reading, request: Request) -> Grid:
     if file.data.startswith(b"\x1f\x8b"):
         raise BadInput(f"{file.name} is compressed with gzip. Unpack it first.")
     text = text_bytes(file, reading.encoding)
-    return from_json(file.name, text.decode()) if _JSON.match(text) else from_delimited(file.name, text, request)
+    if _JSON.match(text):
+        from .tables.json_rows import from_json
+
+        return from_json(file.name, text)
+    return from_delimited(file.name, text, request)
 
 
 def _from_python(data: Any) -> Grid:

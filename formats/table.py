@@ -1,13 +1,34 @@
 """What every reader hands to the study: rows of text, by field, with where each row came from."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from itertools import count
+from operator import index
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..schemas.events import Source
+
+T = TypeVar("T")
+
+
+class Lazily(Sequence[str | None], Generic[T]):
+    """Values that are made whenever they are read, since together they would be as large as their file."""
+
+    def __init__(self, make: Callable[[T], str | None], sources: Sequence[T]) -> None:
+        self._make, self._sources = make, sources
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __iter__(self) -> Iterator[str | None]:
+        return map(self._make, self._sources)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._make(self._sources[index(at)])
 
 
 @dataclass(frozen=True)
@@ -24,15 +45,15 @@ class Column:
 
     @classmethod
     def of(cls, header: str, cells: Iterable[str | None]) -> Self:
-        positions: dict[str | None, int] = {}
-        codes = [positions.setdefault(cell, len(positions)) for cell in cells]
-        return cls(header, list(positions), np.array(codes, np.int64))
+        positions = defaultdict[str | None, int](count().__next__)
+        codes = np.fromiter(map(positions.__getitem__, cells), np.int64)
+        return cls(header, list(positions), codes)
 
     def __getitem__(self, row: int) -> str | None:
         return self.values[int(self.codes[row])]
 
     def cells(self) -> list[str | None]:
-        return np.array(self.values, object)[self.codes].tolist()
+        return np.array(list(self.values), object)[self.codes].tolist()
 
     def map(self, change: Callable[[str], str | None]) -> Self:
         return replace(self, values=[None if value is None else change(value) for value in self.values])

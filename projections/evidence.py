@@ -147,19 +147,28 @@ class Evidence:
 
     @cached_property
     def comparison(self) -> "Comparison":
-        from .objects.comparison import compare
+        from .objects.comparison import Comparison
 
-        return compare(self.ratings, self.state.decisions.texts("objects", self.ratings.row))
+        return Comparison(self.ratings, self.state.sketchbook, self.state.decisions["objects"][self.ratings.row])
 
     @cached_property
     def critical(self) -> dict[str, Mask]:
         """For each critical label or severity, the disputes in which anyone gave it."""
         disputes = self.firsts.only(self.disputed[self.firsts.unit]) if self.rubric.critical else None
         return {
-            name: marked(disputes.unit[gives(self.state.decisions, disputes.row, name)], len(self))
+            name: marked(disputes.unit[self.gives(self.state.decisions, disputes.row, name)], len(self))
             for name in self.rubric.critical
             if disputes is not None
         }
+
+    def gives(self, table: Rows, rows: Ints, name: str) -> Mask:
+        """For each of these decisions or adjudications, whether it gives `name` as a label or a severity."""
+        given = np.zeros(len(rows), np.bool_)
+        for column in ("label", "severity"):
+            given |= table[column][rows] == table.words[column].find(name)
+        if self.rubric.has_objects:
+            given |= self.state.sketchbook.having(table["objects"][rows], self.rubric.kind, name.__eq__)
+        return given
 
     @cached_property
     def last_change(self) -> Ints:
@@ -209,18 +218,6 @@ class Evidence:
         addresses = self.state.decisions.addresses(self.firsts.row)
         bounds = self.firsts.unit.searchsorted(np.arange(len(self) + 1)).tolist()
         return [" ".join(addresses[begin:end]) for begin, end in pairwise(bounds)]
-
-
-def gives(table: Rows, rows: Ints, name: str) -> Mask:
-    """For each of these decisions or adjudications, whether it gives `name` as a label or a severity."""
-    given = np.zeros(len(rows), np.bool_)
-    for column in ("label", "severity"):
-        given |= table[column][rows] == table.words[column].find(name)
-    if "objects" in table:
-        from .objects.answers import labels_in
-
-        given |= np.array([bool(text) and name in labels_in([text]) for text in table.texts("objects", rows)], bool)
-    return given
 
 
 def natural(text: str | None) -> list[tuple[int, str]]:

@@ -12,7 +12,7 @@ from ..schemas import events as ev
 from ..schemas.canonical import digest
 from ..schemas.errors import IntegrityError, RefledgerError
 from ..schemas.rubric import STATES, Rubric, Sample
-from ..stats.arrays import Ints, Mask
+from ..stats.arrays import Ints, Mask, distinct
 from .acceptance.scoring import predictions_digest
 from .keys import earliest, grouped, pack, positions
 from .reference import rebuild, snapshot_of
@@ -195,7 +195,7 @@ def _objects(state: State) -> Iterator[str]:
     """Every figure reads stored objects without a second look, so each must be settled under its era's rubric."""
     if len(state.words["objects"]) == 1:
         return
-    from .objects.answers import unsettled
+    from .objects.settling import unsettled
 
     begun = np.searchsorted([revision.seq for revision in state.revisions], state.predictions["seq"])
     for table, eras in (
@@ -205,8 +205,9 @@ def _objects(state: State) -> Iterator[str]:
     ):
         for era in range(1, state.era + 1):
             rows = positions((eras == era) & (table["objects"] > 0))
-            wrong = np.array(unsettled(table.texts("objects", rows), state.rubric_of(era)), np.bool_)
-            yield from _first(table, rows[wrong], "has objects that are not a settled answer of its rubric")
+            codes, which = distinct(table["objects"][rows])
+            wrong = unsettled(state.sketchbook.texts(codes), state.rubric_of(era))
+            yield from _first(table, rows[wrong[which]], "has objects that are not a settled answer of its rubric")
 
 
 def _links_hold(state: State, table: Rows, rows: Ints, addresses: list[str]) -> Mask:

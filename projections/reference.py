@@ -131,10 +131,7 @@ def is_defect(state: State, rubric: Rubric, labels: Ints, objects: Ints) -> Mask
     """Whether each coded answer rejects its part: by a label, or an object, that is not conforming."""
     if not rubric.has_objects:
         return (labels > 0) & (state.words["label"].lookup(rubric.conforming)[labels] < 0)
-    from .objects.answers import labels_in
-
-    texts = state.words["objects"].texts(objects)
-    return np.array([bool(text and set(labels_in([text])).difference(rubric.conforming)) for text in texts], bool)
+    return state.sketchbook.having(objects, rubric.kind, lambda label: label not in rubric.conforming)
 
 
 def cohort_evidence(state: State, cohort: str) -> Evidence:

@@ -17,6 +17,7 @@ from ..schemas.rubric import Purpose, Rubric
 from ..stats.arrays import Ints
 from .keys import constant, match, positions
 from .rows import Lexicon, Rows, Values, Words
+from .sketchbook import Sketchbook
 
 E = TypeVar("E", bound=Event, covariant=True)
 
@@ -65,7 +66,8 @@ class State:
     def __init__(self) -> None:
         self.size = 0
         self.entries: list[Entry] = []
-        self.words: Lexicon = defaultdict(Words)
+        self.sketchbook = Sketchbook()
+        self.words: Lexicon = defaultdict(Words, objects=self.sketchbook)
         self.parts = Rows(self.words)
         self.images = Rows(self.words)
         self.decisions = Rows(self.words)

@@ -47,7 +47,8 @@ with atheris.instrument_imports(include=["refledger"]):
     from refledger.projections.acceptance.release import obstacles
     from refledger.projections.audit.report import report
     from refledger.projections.invariants import refuse_breach, snapshot_breaches
-    from refledger.projections.objects import answers, comparison
+    from refledger.projections.objects import answers, comparison, settling
+    from refledger.projections.sketchbook import Sketchbook
     from refledger.projections.state import State
     from refledger.schemas.canonical import canonical
     from refledger.schemas.errors import RefledgerError
@@ -209,8 +210,10 @@ def task(*values, size=(3, 2)):
 def settled(texts, kind):
     """The answers that are accepted. Each is its own canonical form."""
     rubric = Rubric.model_validate({**RUBRIC, "kind": kind})
-    accepted = [text for text in answers.settle(texts, rubric) if isinstance(text, str)]
-    assert answers.settle(accepted, rubric) == accepted
+    sketches, refusals = settling.settle(texts, rubric)
+    accepted = [text for at, text in enumerate(sketches.texts()) if at not in refusals]
+    again, refusals = settling.settle(accepted, rubric)
+    assert (again.texts(), refusals) == (accepted, {})
     return accepted, rubric
 
 
@@ -226,7 +229,8 @@ def runs():
             accepted, rubric = settled(texts, kind)
             for answer in accepted:
                 answers.outlines(answer)
-                comparison.score([answer], [answer], rubric)
+                code = (book := Sketchbook()).codes([answer])
+                comparison.score(book, code, code, rubric)
 
     return run, [bytes(BRUSH), b"hb0", b"T3T3`<", *({"objects": drawn, "size": [3, 2]} for drawn in DRAWN.values())]
 

@@ -32,14 +32,20 @@ def krippendorff_alpha(
     return alphas(Votes.of(unit, label, size, cluster), scale, values)[0]
 
 
-def alphas(votes: Votes, scale: Scale, values: ArrayLike | None = None) -> list[Coefficient]:
-    """Each group's alpha."""
+def alphas(
+    votes: Votes, scale: Scale, values: ArrayLike | None = None, *, within: Floats | None = None
+) -> list[Coefficient]:
+    """Each group's alpha.
+
+    On the nominal scale a row of the votes may pool several units of two or more ratings. `within` is then
+    the row's sum of each unit's mismatches over one less than its ratings.
+    """
     votes = votes.compared
     design, margins, r, group = votes.design, votes.margins, votes.ratings, votes.design.group
     amounts, n = margins.amounts(votes.count), design.sums(r)
     totals = margins.totals(amounts)
     cost = _distances(scale, values, totals)
-    within = votes.mismatches(cost) / (r - 1)
+    within = votes.mismatches(cost) / (r - 1) if within is None else within
     if scale == "ordinal":
         observed = _ordinal_mismatches(votes, amounts)
         expected = n * (n**3 - margins.over_labels(amounts, lambda x: x * x * x)) / 6

@@ -1,6 +1,7 @@
 """Counting on arrays, in time and memory that follow the data and not the range of its codes."""
 
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +12,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Numbers = Ints | Floats | Mask
+N = TypeVar("N", np.int64, np.float64)
 
 
 def codes(name: str, values: ArrayLike, *, below: int | None = None, length: int | None = None) -> Ints:
@@ -31,13 +33,20 @@ def total(index: Ints, values: Numbers | None, size: int) -> Floats:
     return np.bincount(index, values, size).astype(np.float64, copy=False)
 
 
+def sums(values: NDArray[N], counts: Ints) -> NDArray[N]:
+    """The sum of each list, where the values are lists laid end to end."""
+    found, some = np.zeros(len(counts), values.dtype), np.flatnonzero(counts)
+    found[some] = np.add.reduceat(values, offsets(counts)[some])
+    return found
+
+
 def ratio(above: Numbers | float, below: Numbers) -> Floats:
     """The quotient, or 0 where there is nothing to divide by. Callers mark those places as undefined."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(below == 0, 0.0, np.true_divide(above, below))
 
 
-def starts(*columns: Ints) -> Mask:
+def starts(*columns: Ints | Floats) -> Mask:
     """For each row of sorted columns, whether it differs from the one before."""
     first = np.ones(len(columns[0]), np.bool_)
     np.not_equal(columns[0][1:], columns[0][:-1], out=first[1:])
@@ -51,17 +60,30 @@ def offsets(counts: Ints) -> Ints:
     return np.cumsum(counts) - counts
 
 
+def owners(counts: Ints) -> Ints:
+    """For each element of lists that are laid end to end, the number of its list."""
+    begun = np.bincount(np.cumsum(counts))[:-1]
+    return np.cumsum(begun, out=begun)
+
+
 def spread(first: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """The ranges `first[k] : first[k] + counts[k]` end to end: each element's k, and the element."""
-    owner = np.repeat(np.arange(len(counts)), counts)
+    owner = owners(counts)
     return owner, np.arange(len(owner)) + (first - offsets(counts))[owner]
+
+
+def numbered(first: Mask) -> Ints:
+    """For each row, the number of its run, from 0, given the rows at which a run starts."""
+    run = first.astype(np.int64)
+    run[:1] -= 1
+    return np.cumsum(run, out=run)
 
 
 def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """The different keys (none negative) in ascending order, and each entry's position among them."""
     if (keys[1:] >= keys[:-1]).all():
         first = starts(keys)
-        return keys[first], np.cumsum(first) - 1
+        return keys.compress(first), numbered(first)
     span = int(keys.max()) + 1
     if span > 16 * len(keys) + 4096:
         return np.unique(keys, return_inverse=True)

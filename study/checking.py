@@ -64,10 +64,11 @@ def check(
     plan = plan_import(state, tables, People(lambda address: addresses.get(address, "someone")), None, None)
     for draft in plan.drafts:
         draft.fold_into(state)
-    result = report(state, None, for_page(state, by) if out else by, pairs)
-    result = result.model_copy(update={"notes": notes + plan.summary.notes})
+    (pictures := Pictures(None)).remember(tables if out else [])
+    notes += plan.summary.notes
+    del tables, plan  # the figures can use their memory
+    result = report(state, None, for_page(state, by) if out else by, pairs).model_copy(update={"notes": notes})
     if out:
-        (pictures := Pictures(None)).remember(tables)
         write_page(Path(out), state, result, pictures)
     return result
 

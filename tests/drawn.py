@@ -5,9 +5,10 @@ import json
 import numpy as np
 
 from refledger.projections.agreement.ratings import NONE, UNINSPECTABLE, Ratings
-from refledger.projections.objects.answers import BadShape, settle
-from refledger.projections.objects.comparison import compare
+from refledger.projections.objects.comparison import Comparison
 from refledger.projections.objects.drawings import Catalogue
+from refledger.projections.objects.settling import settle
+from refledger.projections.sketchbook import Sketchbook
 from refledger.schemas.rubric import Rubric
 
 
@@ -31,17 +32,22 @@ def mask(pixels, label="a"):
 
 def settled(answers, question):
     """The texts of answers that are given whole or as lists of objects. Raises the first refusal."""
-    texts = settle([json.dumps({"objects": a} if isinstance(a, list) else a) for a in answers], question)
-    for text in texts:
-        if isinstance(text, BadShape):
-            raise text
-    return texts
+    sketches, refusals = settle(map(json.dumps, answers), question)
+    if refusals:
+        raise refusals[min(refusals)]
+    return sketches.texts()
+
+
+def booked(texts):
+    """A sketchbook of these texts, and their codes."""
+    book = Sketchbook()
+    return book, book.codes(texts)
 
 
 def overlap(one, other, question=None):
     """The IoU of two objects, and a function for their GIoU distance."""
     question = question or rubric()
-    catalogue = Catalogue(settled([[one], [other]], question), question)
+    catalogue = Catalogue(*booked(settled([[one], [other]], question)), question)
     shapes, i, j = catalogue.drawings.shapes, catalogue.number[:1], catalogue.number[1:]
     return shapes.iou(i, j)[0], lambda: shapes.giou_distance(i, j)[0]
 
@@ -82,4 +88,4 @@ def compared(parts, question=None, lot=None):
     texts = iter(settled([row[3] for row in rows if row[3] is not None], question))
     decisions = [(*row[:3], UNINSPECTABLE if row[3] is None else 0) for row in rows]
     answers = [None if row[3] is None else next(texts) for row in rows]
-    return compare(ratings(question, decisions, range(len(parts)), lot), answers)
+    return Comparison(ratings(question, decisions, range(len(parts)), lot), *booked(answers))

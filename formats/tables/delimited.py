@@ -11,20 +11,18 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...schemas.errors import BadInput
 from ..files import File
 from ..problems import Problems, quoted
 from ..table import Column
-from .grid import MAX_OBJECTS_CELL, SPACE, Flaw, Grid, Integers, Row, check_size
+from .grid import MAX_OBJECTS_CELL, SPACE, Flaw, Grid, Integers, Row, check_size, count_bytes
 from .header import ROWS_SEARCHED, Header, find_header
 from .layout import Request
 
 LARGE = 1_000_000
 """The size in bytes from which polars repays the time that it takes to import."""
 
-_PIECE = 1 << 19
 _SEPARATORS = ",;\t|"
 _DECLARATION = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\r?\n', re.IGNORECASE)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
@@ -170,21 +168,16 @@ def _regular(name: str, data: bytes, separator: str, header: Header, skipped: in
     return from_polars(name, frame, header.names, lines + skipped) if frame.shape == (len(lines), width) else None
 
 
-def _count(text: NDArray[np.uint8], byte: int) -> int:
-    """Counted in pieces that stay in the processor's cache, which is several times as quick."""
-    return sum(int(np.count_nonzero(text[at : at + _PIECE] == byte)) for at in range(0, len(text), _PIECE))
-
-
 def _record_lines(name: str, data: bytes, start: int, separator: int, width: int) -> Integers | None:
     """The line on which each record starts, if quotes wrap whole cells and no record lacks a separator.
 
     A record with too many is then found by polars.
     """
     text = np.frombuffer(data, np.uint8, offset=start)
-    count = _count(text, ord("\n")) + (not data.endswith(b"\n"))
+    count = count_bytes(text, ord("\n")) + (not data.endswith(b"\n"))
     check_size(name, count, 0)
     has_quotes = data.find(b'"', start) >= 0
-    if not has_quotes and _count(text, separator) == (width - 1) * count:
+    if not has_quotes and count_bytes(text, separator) == (width - 1) * count:
         return np.arange(1, count + 1)
     breaks = np.flatnonzero(text == ord("\n"))
     ends = np.arange(len(breaks))

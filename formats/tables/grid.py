@@ -10,12 +10,15 @@ import orjson
 from numpy.typing import NDArray
 
 from ...schemas.errors import BadInput
-from ..table import Column
+from ...stats.arrays import distinct
+from ..table import Column, Lazily
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
 MAX_OBJECTS_CELL = 16_000_000
+
+_PIECE = 1 << 19
 
 SPACE = " \0\t\r\n\v\f\x85\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
 
@@ -57,6 +60,11 @@ def check_size(name: str, rows: int, columns: int) -> None:
             raise BadInput(f"{name} has more than the limit of {limit:,} {what}. Split it into several files.")
 
 
+def count_bytes(text: NDArray[np.uint8], byte: int) -> int:
+    """Counted in pieces that stay in the processor's cache, which is several times as quick."""
+    return sum(int(np.count_nonzero(text[at : at + _PIECE] == byte)) for at in range(0, len(text), _PIECE))
+
+
 def cell_text(value: Any) -> str | None:
     """A typed value as a person would have written it: 7.0 is `7`, and NaN is an empty cell."""
     if isinstance(value, str):
@@ -84,10 +92,11 @@ def _plain(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else float(value)
 
 
-def paired(first: Column, second: Column, join: Callable[[str | None, str | None], str | None]) -> Column:
-    """One column from two, with `join` called once for each distinct pair."""
+def paired(
+    first: Column, second: Column, join: Callable[[str | None, str | None], str | None], *, lazily: bool = False
+) -> Column:
+    """One column from two, with a value from `join` for each distinct pair."""
     size = len(second.values)
-    unique, codes = np.unique(first.codes * size + second.codes, return_inverse=True)
-    pairs: list[int] = unique.tolist()
-    values = [join(first.values[pair // size], second.values[pair % size]) for pair in pairs]
-    return Column(first.header, values, codes.astype(np.int64))
+    pairs, codes = distinct(first.codes * size + second.codes)
+    values = Lazily[int](lambda pair: join(first.values[pair // size], second.values[pair % size]), pairs.tolist())
+    return Column(first.header, values if lazily else list(values), codes)

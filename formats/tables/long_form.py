@@ -15,11 +15,10 @@ from ..table import Column, Table
 from .advice import refusal
 from .dates import instants, with_clock
 from .fields import REFERENCE_VALUE, TRAINING, key, ranks
-from .grid import MAX_CELL, MAX_OBJECTS_CELL, Grid, Integers, Order, check_size, paired
+from .grid import MAX_CELL, Grid, Integers, Order, check_size, paired
 from .images import read_images
 from .layout import Layout, Request, lay_out
 from .margins import data_rows
-from .objects import read_objects
 
 _WORTH_THREADS = 50_000
 _REQUIRED = ("part", "presentation", "reviewer", "decision", "objects", "prediction", "score")
@@ -68,6 +67,8 @@ def long_form(name: str, grid: Grid, request: Request, reading: Reading, reviewe
         image, digest = columns.get("image"), columns.get("image_digest")
         columns |= read_images(image, digest, folder, blame, may_be_absent=request.form is TRAINING)
     if "objects" in columns:
+        from .objects import read_objects
+
         sizes = {field: columns.pop(field) for field in ("size", "width", "height") if field in columns}
         columns["objects"] = read_objects(columns["objects"], sizes, blame)
     if reviewer is not None:
@@ -122,10 +123,9 @@ def _standard(
 
 def _check_cells(grid: Grid, layout: Layout, cells: dict[int, Column], blame: _Blame) -> None:
     for at, column in cells.items():
-        limit = MAX_OBJECTS_CELL if at == layout.fields.get("objects") else MAX_CELL
-        if max(map(len, filter(None, column.values)), default=0) > limit:
-            rows = np.flatnonzero(column.where(lambda cell, limit=limit: len(cell or "") > limit))
-            blame(column, rows, f"is longer than the limit of {limit:,} characters", "Shorten it.")
+        if at != layout.fields.get("objects") and max(map(len, filter(None, column.values)), default=0) > MAX_CELL:
+            rows = np.flatnonzero(column.where(lambda cell: len(cell or "") > MAX_CELL))
+            blame(column, rows, f"is longer than the limit of {MAX_CELL:,} characters", "Shorten it.")
     if not grid.flaws:
         return
     required = {at for field, at in layout.fields.items() if field in _REQUIRED}

@@ -130,9 +130,8 @@ class Scoring:
     def _objects(self) -> "ObjectErrors":
         from ..objects.comparison import score
 
-        texts = self._evidence.state.words["objects"].texts
         truth, predicted = self._reference.objects[self._eligible], self._column("objects")[self._eligible]
-        return score(texts(truth), texts(predicted), self._evidence.rubric)
+        return score(self._evidence.state.sketchbook, truth, predicted, self._evidence.rubric)
 
     def _per_label(self, units: Ints) -> list[LabelErrors]:
         rubric, labels = self._evidence.rubric, self._reference.label

@@ -12,7 +12,6 @@ from ...schemas.reference import FindingKind
 from ...schemas.rubric import Criterion
 from ...stats.arrays import Mask, starts
 from ..agreement.ratings import UNINSPECTABLE, UNRESOLVED
-from ..evidence import gives
 from ..keys import listed, marked, match, positions
 from ..reference import frozen_for
 from ..state import State
@@ -126,10 +125,10 @@ def _critical(audit: "Audit") -> Iterator[Finding]:
             gone, vanished = int((unit < 0).sum()), int((~disputes[unit[unit >= 0]]).sum())
             disputes = disputes | marked(unit[unit >= 0], len(evidence))
         ruled = evidence.firsts.only((evidence.adjudication >= 0)[evidence.firsts.unit])
-        said = marked(ruled.unit[gives(audit.state.decisions, ruled.row, name)], len(evidence))
+        said = marked(ruled.unit[evidence.gives(audit.state.decisions, ruled.row, name)], len(evidence))
         overruled = positions(said | (disputes & resolved))
         if name in evidence.rubric.labels:
-            overruled = overruled[~gives(rulings, evidence.adjudication[overruled], name)]
+            overruled = overruled[~evidence.gives(rulings, evidence.adjudication[overruled], name)]
         else:
             overruled = overruled[~audit.reference.defective[overruled]]
         agreed = int((~disputes[overruled]).sum())

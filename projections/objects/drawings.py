@@ -1,51 +1,56 @@
-"""Settled answers read into arrays of shapes, each distinct answer once, and matched under a rubric."""
+"""The distinct answers of some decisions as shapes, matched under a rubric."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import orjson
 
 from ...schemas.errors import BadInput
 from ...schemas.rubric import Rubric
-from ...stats.arrays import Floats, Ints, Mask
+from ...stats.arrays import Floats, Ints, Mask, numbered, starts
 from ...stats.geometry.cuboids import Cuboids
 from ...stats.geometry.distance import distances
 from ...stats.geometry.masks import Masks
 from ...stats.geometry.matching import Drawings, Matching, match
-from ...stats.geometry.polygons import Polygons, Ring
+from ...stats.geometry.polygons import Polygons
+from ...stats.geometry.ragged import BATCH, batches
 from ...stats.geometry.regions import Form, Regions
 from ...stats.geometry.runs import decode_counts
 from ...stats.geometry.shapes import Segments, Shapes
+from ...stats.threads import each
+from ..keys import grouped, positions
+from ..sketchbook import Sketchbook
+from . import notation
+from .sketches import Sketches
 
 
 class Catalogue:
-    """The distinct answers among some settled texts, numbered in the order of their texts.
+    """`number` gives each of the coded answers its place among the distinct ones, or -1 for no answer.
 
-    `number` gives each text's answer, or -1 for None. Labels are positions in `labels`: the rubric's, or
-    the names that occur if those are arbitrary.
+    Labels are positions in `labels`: the rubric's, or the names that occur if those are arbitrary.
     """
 
-    def __init__(self, texts: Sequence[str | None], rubric: Rubric) -> None:
-        self.rubric = rubric
-        self.arbitrary = rubric.matching.names == "arbitrary"
-        distinct = sorted({text for text in texts if text is not None})
-        numbers = {None: -1} | {text: number for number, text in enumerate(distinct)}
-        self.number: Ints = np.array([numbers[text] for text in texts], dtype=np.int64)
+    def __init__(self, book: Sketchbook, codes: Ints, rubric: Rubric) -> None:
+        self.rubric, self.arbitrary = rubric, rubric.matching.names == "arbitrary"
+        self._book, self._codes = book, codes
+        sketches, self.number = book.sketches(codes, rubric.kind)
+        self.labels = sorted(sketches.names) if self.arbitrary else rubric.labels
+        self.drawings = Drawings(_shapes(sketches, rubric), sketches.labels_among(self.labels), sketches.counts)
+        self._grid = sketches.grids()
+        self._image = np.fmax(sketches.size, self._grid)
 
-        reader = _Reader()
-        self._image, self._grid = np.zeros((2, len(distinct), 2))  # width and height; 0 where unknown
-        for number, text in enumerate(distinct):
-            answer = orjson.loads(text)
-            if grid := reader.add(answer["objects"], rubric):
-                self._image[number] = self._grid[number] = grid
-            elif "size" in answer:
-                self._image[number] = answer["size"]
-        self.labels = sorted(set(reader.labels)) if self.arbitrary else rubric.labels
-        position = {label: position for position, label in enumerate(self.labels)}
-        label = np.fromiter(map(position.__getitem__, reader.labels), np.int64, len(reader.labels))
-        self.drawings = Drawings(reader.shapes(rubric), label, np.array(reader.counts, dtype=np.int64))
+    @cached_property
+    def place(self) -> Ints:
+        """Each answer's place in an order that its geometry sets. Its text only breaks ties."""
+        measures = each(self.drawings.measures, list(batches(self.drawings.counts, 4 * BATCH)) or [slice(0, 0)])
+        order, new = grouped(*each(_ranks, list(np.hstack(measures))))
+        tied = positions(~(new & np.append(new[1:], True)))
+        code = np.zeros(len(order), np.int64)
+        code[self.number[self.number >= 0]] = self._codes[self.number >= 0]
+        ties = zip(numbered(new)[tied].tolist(), self._book.texts(code[order[tied]]), order[tied].tolist(), strict=True)
+        order[tied] = [answer for _, _, answer in sorted(ties)]
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        return place
 
     def match(self, left: Ints, right: Ints) -> Matching:
         """The matching of each answer on the left with the one beside it on the right."""
@@ -70,63 +75,35 @@ class Catalogue:
     def _scaled(self) -> Drawings:
         drawings = self.drawings
         assert isinstance(drawings.shapes, Regions)
-        unit = np.where(self._image > 0, self._image, 1)[drawings.answer]
+        unit = np.nan_to_num(self._image, nan=1).repeat(drawings.counts, axis=0)
         return Drawings(drawings.shapes.divided(unit), drawings.label, drawings.counts)
+
+
+def _ranks(values: Floats) -> Ints:
+    order, rank = np.argsort(values), np.empty(len(values), np.int64)
+    rank[order] = numbered(starts(values[order]))
+    return rank
 
 
 def _differ(size: Floats, other: Floats) -> Mask:
     """Which rows hold two sizes that are both known and not the same."""
-    return (size[:, 0] > 0) & (other[:, 0] > 0) & (size != other).any(axis=1)
+    return np.logical_or(*(np.abs(size - other) > 0).T)
 
 
-class _Reader:
-    """Gathers the objects of one answer after another into flat lists."""
-
-    def __init__(self) -> None:
-        self.counts: list[int] = []
-        self.labels: list[str] = []
-        self._numbers: list[float] = []
-        self._forms: list[int] = []
-        self._polygons: list[Sequence[Ring]] = []
-        self._runs: list[Ints] = []
-        self._heights: list[int] = []
-
-    def add(self, objects: list[Any], rubric: Rubric) -> tuple[int, int] | None:
-        """Takes one answer's objects, and returns the width and height of its masks if it has any."""
-        self.counts.append(len(objects))
-        self.labels += [drawn["label"] for drawn in objects]
-        numbers, grid, box = self._numbers, None, int(Form.BOX)
-        if rubric.kind == "segments":
-            for drawn in objects:
-                numbers += drawn["segment"]
-        elif rubric.kind == "cuboids":
-            for drawn in objects:
-                numbers += drawn["cuboid"]["center"] + drawn["cuboid"]["size"] + drawn["cuboid"]["rotation"]
-        else:
-            for drawn in objects:
-                if "box" in drawn:
-                    self._forms.append(box)
-                    numbers += drawn["box"]
-                elif "polygon" in drawn:
-                    self._forms.append(Form.POLYGON)
-                    self._polygons.append(drawn["polygon"])
-                else:
-                    height, width = drawn["mask"]["size"]
-                    self._forms.append(Form.MASK)
-                    self._runs.append(decode_counts(drawn["mask"]["counts"], height, width))
-                    self._heights.append(height)
-                    grid = width, height
-        return grid
-
-    def shapes(self, rubric: Rubric) -> Shapes:
-        numbers = np.array(self._numbers, dtype=np.float64)
-        if rubric.kind == "segments":
-            return Segments(numbers[::2].copy(), numbers[1::2].copy(), float(rubric.matching.tolerance))
-        if rubric.kind == "cuboids":
-            return Cuboids(*np.split(numbers.reshape(-1, 10), [3, 6], axis=1))
-        return Regions(
-            np.array(self._forms, dtype=np.int64),
-            numbers.reshape(-1, 4),
-            Polygons(self._polygons) if self._polygons else None,
-            Masks(self._runs, np.array(self._heights)) if self._runs else None,
-        )
+def _shapes(sketches: Sketches, rubric: Rubric) -> Shapes:
+    numbers = sketches.numbers
+    if rubric.kind == "segments":
+        return Segments(numbers[:, 0], numbers[:, 1], float(rubric.matching.tolerance))
+    if rubric.kind == "cuboids":
+        return Cuboids(*np.split(numbers, [3, 6], axis=1))
+    polygons = {k: outline for k, outline in sketches.outlines.items() if isinstance(outline, list)}
+    masks = {k: outline for k, outline in sketches.outlines.items() if isinstance(outline, notation.Mask)}
+    form = np.full(len(numbers), Form.BOX)
+    form[list(polygons)], form[list(masks)] = Form.POLYGON, Form.MASK
+    runs = [decode_counts(mask.counts, *map(int, mask.size)) for mask in masks.values()]
+    return Regions(
+        form,
+        numbers[form == Form.BOX],
+        Polygons(list(polygons.values())) if polygons else None,
+        Masks(runs, np.array([mask.size[0] for mask in masks.values()], np.int64)) if masks else None,
+    )

@@ -7,7 +7,7 @@ from ...schemas.objects import Localisation
 from ...stats.arrays import Floats, Ints, Numbers, distinct, total
 from ...stats.geometry.distance import strangers, widest_gap
 from ...stats.intervals import clopper_pearson, means
-from .pairs import MatchedPairs, design, within
+from .pairs import Block, MatchedPairs, design, within
 
 _SIGMA = "1 - mean distance within parts / between parts, by GIoU assignment with no threshold"
 _KS = "Kolmogorov-Smirnov statistic of the distances within and between parts"
@@ -15,13 +15,17 @@ _KS = "Kolmogorov-Smirnov statistic of the distances within and between parts"
 
 def localisation(pairs: MatchedPairs, decisions: Ints) -> Localisation:
     """The chance baseline is drawn from `decisions`: the labelled first ones."""
-    matching, counts, drawings = pairs.matching, pairs.counts, pairs.catalogue.drawings
-    apart = drawings.shapes.giou_distance(matching.left.shape[matching.i], matching.right.shape[matching.j])
+    counts, drawings = pairs.counts, pairs.catalogue.drawings
+
+    def apart(block: Block) -> tuple[Floats]:
+        found = block.matching
+        return (total(found.pair, drawings.shapes.giou_distance(found.left, found.right), len(block.left)),)
+
     sigma, ks = _against_chance(pairs, decisions[drawings.counts[pairs.catalogue.number[decisions]] > 0])
     return Localisation(
         sigma=sigma,
         ks=ks,
-        giou_distance=pairs.mean(matching.total(apart), matching.matched, "Mean GIoU distance of matches"),
+        giou_distance=pairs.mean(*pairs.gather(apart), pairs.tally.matched, "Mean GIoU distance of matches"),
         share_of_objects=2 * int(counts.min(axis=0).sum()) / int(counts.sum()) if counts.any() else None,
     )
 
@@ -32,7 +36,7 @@ def _against_chance(pairs: MatchedPairs, decisions: Ints) -> tuple[Estimate, Est
     if not len(drawn := np.flatnonzero(pairs.counts.all(axis=0))):
         return _undefined("on no part did two reviewers both mark something")
     answer, (units, row) = catalogue.number[decisions], distinct(ratings.unit[decisions])
-    chance = strangers(catalogue.drawings, answer, row, ratings.reviewer[decisions])
+    chance = strangers(catalogue.drawings, catalogue.place, answer, row, ratings.reviewer[decisions])
     if not len(chance.weight):
         return _undefined("chance needs objects that different reviewers marked on different parts")
     close = catalogue.distances(catalogue.number[pairs.left[drawn]], catalogue.number[pairs.right[drawn]])

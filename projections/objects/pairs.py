@@ -1,20 +1,26 @@
 """Pairs of decisions on one unit with their objects matched: what every figure on objects averages over."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...schemas.estimate import Estimate, Proportion
-from ...stats.arrays import Floats, Ints, Numbers, distinct, total
+from ...stats.arrays import Floats, Ints, Numbers, distinct, starts, total
 from ...stats.design import Design
-from ...stats.geometry.matching import Matching
+from ...stats.geometry.matching import Matching, Tally
+from ...stats.geometry.ragged import batches
 from ...stats.intervals import mean_shares, means, proportions
+from ...stats.threads import each
 from ..agreement.ratings import Ratings
 from .drawings import Catalogue
 
+Arrays = TypeVar("Arrays", bound=tuple[NDArray[Any], ...])
+
 _AGREEMENT = "Mean score of pairs of answers, not corrected for chance"
+_OBJECTS_IN_BLOCK = 1 << 17
 
 
 def design(ratings: Ratings, unit: Ints, group: Ints | None = None, groups: int = 1) -> Design:
@@ -30,41 +36,39 @@ def within(estimate: Estimate, low: float, high: float) -> Estimate:
 
 
 @dataclass(frozen=True)
-class MatchedPairs:
-    """Decision `left[k]` of the ratings against decision `right[k]`. `catalogue` numbers their answers."""
+class Block:
+    """The pairs on a run of whole units, few enough that their objects stay in the processor's cache."""
 
-    ratings: Ratings
-    catalogue: Catalogue
     left: Ints
     right: Ints
+    matching: Matching
 
-    @classmethod
-    def of(cls, ratings: Ratings, catalogue: Catalogue, a: Ints, b: Ints) -> Self:
-        """Geometry says who goes left, so that reviewers' names cannot break a matching's ties."""
-        swap = catalogue.drawings.place[catalogue.number[a]] > catalogue.drawings.place[catalogue.number[b]]
-        return cls(ratings, catalogue, np.where(swap, b, a), np.where(swap, a, b))
+
+class MatchedPairs:
+    """Decision `left[k]` of the ratings against decision `right[k]`, by unit. `catalogue` numbers their answers."""
+
+    def __init__(self, ratings: Ratings, catalogue: Catalogue, a: Ints, b: Ints) -> None:
+        self.ratings, self.catalogue, number = ratings, catalogue, catalogue.number
+        # Geometry says who goes left, so that reviewers' names cannot break a matching's ties.
+        swap = catalogue.place[number[a]] > catalogue.place[number[b]]
+        self.left, self.right, self.unit = np.where(swap, b, a), np.where(swap, a, b), ratings.unit[a]
+        self.counts = catalogue.drawings.counts[number[np.stack((self.left, self.right))]]
+        """The number of objects in each pair's answers: a row for the left and one for the right."""
+        self._blocks = each(self._block, self._runs())
+        self.tally = Tally(*self.gather(lambda block: block.matching.tally))
 
     def __len__(self) -> int:
         return len(self.left)
 
-    @cached_property
-    def matching(self) -> Matching:
-        return self.catalogue.match(self.catalogue.number[self.left], self.catalogue.number[self.right])
-
-    @cached_property
-    def unit(self) -> Ints:
-        return self.ratings.unit[self.left]
-
-    @cached_property
-    def counts(self) -> Ints:
-        """The number of objects in each pair's answers: a row for the left and one for the right."""
-        return self.catalogue.drawings.counts[self.catalogue.number[np.stack((self.left, self.right))]]
+    def gather(self, measure: Callable[[Block], Arrays]) -> Arrays:
+        """The arrays that each block gives, end to end."""
+        return cast("Arrays", tuple(map(np.concatenate, zip(*each(measure, self._blocks), strict=True))))
 
     def agreement(self, group: Ints, groups: int = 1) -> list[Estimate]:
         """The mean score in each group, given each pair's group or a negative number to leave it out."""
         kept = group >= 0
         rows = design(self.ratings, self.unit[kept], group[kept], groups)
-        return mean_shares(self.matching.score[kept], rows, _AGREEMENT)
+        return mean_shares(self.tally.score[kept], rows, _AGREEMENT)
 
     def mean(self, amount: Numbers, of: Numbers, method: str, most: float = 1) -> Estimate:
         """The ratio of two sums over the pairs, which lies between 0 and `most`."""
@@ -74,6 +78,16 @@ class MatchedPairs:
         """The same for two counts of objects."""
         count, of, rows = self._by_unit(count, of)
         return proportions(count, rows, method, of)[0]
+
+    def _runs(self) -> list[slice]:
+        """The pairs of each block. There is always one."""
+        first = np.append(np.flatnonzero(starts(self.unit)), len(self))
+        objects = np.diff(np.append(0, np.cumsum(self.counts.sum(axis=0) + 1))[first])
+        return [slice(first[run.start], first[run.stop]) for run in batches(objects, _OBJECTS_IN_BLOCK)] or [slice(0)]
+
+    def _block(self, pairs: slice) -> Block:
+        left, right, number = self.left[pairs], self.right[pairs], self.catalogue.number
+        return Block(left, right, self.catalogue.match(number[left], number[right]))
 
     def _by_unit(self, amount: Numbers, of: Numbers) -> tuple[Floats, Floats, Design]:
         units, row = distinct(self.unit[of > 0])

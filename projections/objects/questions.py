@@ -1,55 +1,59 @@
 """Did the reviewers find the same objects, did they name them alike, and where was agreement lost?"""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ...schemas.estimate import Estimate
 from ...schemas.objects import Classification, Detection, Miss, Shortfall
 from ...stats.alpha import alphas
-from ...stats.arrays import distinct, offsets, spread
-from ...stats.geometry.matching import components, match
+from ...stats.arrays import Floats, Ints, distinct, offsets, starts, total
+from ...stats.geometry.assignment import components
+from ...stats.geometry.matching import Matching, Side, match
 from ...stats.geometry.presence import presence_alpha
 from ...stats.votes import Votes
-from .pairs import MatchedPairs, design
+from ..keys import listed, marked, positions
+from .pairs import Block, MatchedPairs, design
 
 
 def detection(pairs: MatchedPairs) -> Detection:
-    matching = pairs.matching
+    tally = pairs.tally
     return Detection(
-        agreement=pairs.share(2 * matching.matched, pairs.counts.sum(axis=0), "Share of objects with a match"),
+        agreement=pairs.share(2 * tally.matched, pairs.counts.sum(axis=0), "Share of objects with a match"),
         alpha=_presence_alpha(pairs),
-        matched=int(matching.matched.sum()),
-        unmatched=int(matching.unmatched.sum()),
+        matched=int(tally.matched.sum()),
+        unmatched=int(tally.unmatched.sum()),
         misses=_misses(pairs),
     )
 
 
 def classification(pairs: MatchedPairs) -> Classification:
-    matching = pairs.matching
-    agreement = pairs.share(matching.total(matching.same_label), matching.matched, "Share of matches with one label")
+    labels, label = pairs.catalogue.labels, pairs.catalogue.drawings.label
+    agreement = pairs.share(pairs.tally.same_label, pairs.tally.matched, "Share of matches with one label")
     if pairs.catalogue.arbitrary:
         alpha = Estimate(method="Krippendorff's alpha", undefined="names mean nothing outside their answer")
         return Classification(agreement=agreement, alpha=alpha, labels=[], table=[])
-    used, named = distinct(np.concatenate((matching.left.label[matching.i], matching.right.label[matching.j])))
-    left, right = named.reshape(2, len(matching.i))
-    table = np.bincount(left * len(used) + right, minlength=len(used) ** 2).reshape(len(used), len(used))
+
+    def named(block: Block) -> tuple[Ints, Ints]:
+        return _counted(label[block.matching.left] * len(labels) + label[block.matching.right])
+
+    table = total(*pairs.gather(named), len(labels) ** 2).astype(np.int64).reshape(len(labels), -1)
+    table += table.T - np.diag(table.diagonal())
+    used = positions(table.sum(axis=0) > 0)
     return Classification(
         agreement=agreement,
         alpha=_naming_alpha(pairs),
-        labels=[pairs.catalogue.labels[label] for label in used.tolist()],
-        table=(table + table.T - np.diag(table.diagonal())).tolist(),
+        labels=[labels[at] for at in used.tolist()],
+        table=table[np.ix_(used, used)].tolist(),
     )
 
 
 def shortfall(pairs: MatchedPairs) -> Shortfall:
     """Splits the lost agreement. Two unmatched objects that overlap at all were found, but placed apart."""
-    matching = pairs.matching
-    near = 2 * match(pairs.catalogue.drawings.shapes, *matching.left_over, len(pairs), 0).matched
-    lost = (
-        matching.unmatched - near,
-        matching.total(matching.iou / 2 * ~matching.same_label),
-        matching.total(1 - matching.iou) + near,
-    )
-    found, named, placed = (float(np.mean(part / np.maximum(matching.objects, 1))) for part in lost)
+    tally, shapes = pairs.tally, pairs.catalogue.drawings.shapes
+    near = 2 * pairs.gather(lambda block: match(shapes, *block.matching.left_over, len(block.left), 0).tally[:1])[0]
+    lost = tally.unmatched - near, tally.forfeited, tally.matched - tally.iou + near
+    found, named, placed = (float(np.mean(part / np.maximum(tally.objects, 1))) for part in lost)
     return Shortfall(detection=found, classification=named, localisation=placed)
 
 
@@ -59,7 +63,6 @@ def diagnosis(pairs: MatchedPairs, lost: Shortfall | None) -> str:
         return "No part has answers from two reviewers, so nothing was compared."
     if not pairs.counts.any():
         return "No reviewer found any object, so there is nothing to name or to place."
-    matching = pairs.matching
     causes = {
         "detection": (lost.detection, "objects that one reviewer marked and another did not"),
         "classification": (lost.classification, "matched objects with different labels"),
@@ -74,7 +77,7 @@ def diagnosis(pairs: MatchedPairs, lost: Shortfall | None) -> str:
         f"({second} {shares[second]}, {third} {shares[third]})."
     )
     if first == "detection":
-        surplus, unmatched = int(np.ptp(pairs.counts, axis=0).sum()), int(matching.unmatched.sum())
+        surplus, unmatched = int(np.ptp(pairs.counts, axis=0).sum()), int(pairs.tally.unmatched.sum())
         text += (
             f" Unequal counts, which point at what the rubric calls an object, explain {surplus:,} of the "
             f"{unmatched:,} unmatched objects"
@@ -83,43 +86,60 @@ def diagnosis(pairs: MatchedPairs, lost: Shortfall | None) -> str:
     return text
 
 
+def _counted(keys: Ints) -> tuple[Ints, Ints]:
+    """The different keys in ascending order, and how often each occurs."""
+    if keys.max(initial=0) > 4 * len(keys):
+        return np.unique(keys, return_counts=True)
+    found = positions((counts := np.bincount(keys)) > 0)
+    return found, counts[found]
+
+
 def _misses(pairs: MatchedPairs) -> list[Miss]:
-    catalogue, matching = pairs.catalogue, pairs.matching
-    label = catalogue.drawings.label * (not catalogue.arbitrary)
-    drawn, missed = (
-        np.concatenate(
-            [
-                pairs.ratings.reviewer[other[side.pair]] * len(catalogue.labels) + label[side.shape]
-                for side, other in zip(sides, (pairs.right, pairs.left), strict=True)
-            ]
-        )
-        for sides in ((matching.left, matching.right), matching.left_over)
-    )
-    (keys, counts), of = np.unique(missed, return_counts=True), np.bincount(drawn)
+    catalogue = pairs.catalogue
+    labels = 1 if catalogue.arbitrary else len(catalogue.labels)
+
+    def shown(block: Block, sides: Iterable[Side]) -> tuple[Ints, Ints]:
+        """Each side's objects, counted by their label and by the reviewer on the other side."""
+        keys = [
+            (pairs.ratings.reviewer[other] * labels)[side.pair] + (0 if catalogue.arbitrary else side.label)
+            for side, other in zip(sides, (block.right, block.left), strict=True)
+        ]
+        return _counted(np.concatenate(keys))
+
+    def matched(found: Matching) -> list[Side]:
+        return [Side(found.pair, shape, catalogue.drawings.label[shape]) for shape in (found.left, found.right)]
+
+    size = len(pairs.ratings.reviewers) * labels
+    missed = total(*pairs.gather(lambda block: shown(block, block.matching.left_over)), size)
+    drawn = total(*pairs.gather(lambda block: shown(block, matched(block.matching))), size) + missed
     misses = [
         Miss(
-            reviewer=pairs.ratings.reviewers[int(key) // len(catalogue.labels)],
-            label=None if catalogue.arbitrary else catalogue.labels[int(key) % len(catalogue.labels)],
-            count=int(count),
-            of=int(of[key]),
+            reviewer=pairs.ratings.reviewers[key // labels],
+            label=None if catalogue.arbitrary else catalogue.labels[key % labels],
+            count=int(missed[key]),
+            of=int(drawn[key]),
         )
-        for key, count in zip(keys, counts, strict=True)
+        for key in listed(positions(missed > 0))
     ]
     return sorted(misses, key=lambda miss: -miss.count)
 
 
 def _presence_alpha(pairs: MatchedPairs) -> Estimate:
     """A unit is a part and a label that anyone used; each reviewer says whether there is such an object."""
-    catalogue = pairs.catalogue
-    decisions = distinct(np.concatenate((pairs.left, pairs.right)))[0]
-    units, row = distinct(pairs.ratings.unit[decisions])
-    answers = catalogue.number[decisions]
-    decision, shape = spread(catalogue.drawings.first[answers], catalogue.drawings.counts[answers])
-    used, label = distinct(catalogue.drawings.label[shape] * (not catalogue.arbitrary))
-    labels = max(len(used), 1)
-    decision, label = np.divmod(distinct(decision * labels + label)[0], labels)
-    cells, yes = np.unique(row[decision] * labels + label, return_counts=True)
-    return presence_alpha(cells // labels, yes, np.bincount(row), labels, design(pairs.ratings, units))
+    catalogue, unit = pairs.catalogue, pairs.ratings.unit
+    labels = 1 if catalogue.arbitrary else len(catalogue.labels)
+
+    def present(block: Block) -> tuple[Ints, Ints, Ints]:
+        decisions = _decisions(block)
+        drawn = catalogue.drawings.side(catalogue.number[decisions])
+        seen = _counted(drawn.pair * labels + drawn.label * (labels > 1))[0]
+        shift = (unit[decisions] - np.arange(len(decisions))) * labels
+        return unit[decisions], *np.unique(seen + shift[seen // labels], return_counts=True)
+
+    answered, cells, yes = pairs.gather(present)
+    (units, row), used = distinct(answered), max(np.count_nonzero(np.bincount(cells % labels)), 1)
+    part = np.cumsum(marked(units, len(pairs.ratings.part)))[cells // labels] - 1
+    return presence_alpha(part, yes, np.bincount(row), int(used), design(pairs.ratings, units))
 
 
 def _naming_alpha(pairs: MatchedPairs) -> Estimate:
@@ -127,20 +147,43 @@ def _naming_alpha(pairs: MatchedPairs) -> Estimate:
 
     Where matches chain two objects of one reviewer together, each of those matches is a unit of its own.
     """
-    catalogue, matching = pairs.catalogue, pairs.matching
-    counts = np.append(catalogue.drawings.counts, 0)[catalogue.number]
-    offset = offsets(counts) - np.append(catalogue.drawings.first, 0)[catalogue.number]
-    decision = np.repeat(np.arange(len(counts)), counts)
-    a = offset[pairs.left[matching.pair]] + matching.left.shape[matching.i]
-    b = offset[pairs.right[matching.pair]] + matching.right.shape[matching.j]
-    thing = components(a, b, len(decision))
-    linked = np.flatnonzero(np.bincount(np.concatenate((a, b))))
-    linked = linked[np.argsort(thing[linked], kind="stable")]
-    twice = (np.diff(thing[linked]) == 0) & (np.diff(decision[linked]) == 0)
-    chained = np.bincount(thing[linked[1:][twice]], minlength=len(thing)) > 0
-    linked, loose = linked[~chained[thing[linked]]], np.flatnonzero(chained[thing[a]])
-    members = np.concatenate((linked, np.stack((a[loose], b[loose]), axis=1).ravel()))
-    opens = np.concatenate((np.diff(thing[linked], prepend=-1) > 0, np.tile([True, False], len(loose))))
-    label = catalogue.drawings.label[members - offset[decision[members]]]
-    units = design(pairs.ratings, pairs.ratings.unit[decision[members[opens]]])
-    return alphas(Votes(np.cumsum(opens) - 1, label, len(catalogue.labels), units), "nominal")[0]
+    labels = len(pairs.catalogue.labels)
+
+    def pooled(block: Block) -> tuple[Ints, Ints, Ints, Floats]:
+        """The things' labels, counted by part; and each part with the mismatches of a thing on it."""
+        thing, label, unit = _things(pairs, block)
+        cells, votes = np.unique(thing * labels + label, return_counts=True)
+        size = np.bincount(thing)
+        mismatches = size * size - total(cells // labels, votes * votes, len(size))
+        mixed, unit_of = positions(mismatches > 0), np.empty_like(size)
+        unit_of[thing] = unit
+        least = int(unit.min(initial=len(pairs.ratings.part)))
+        cells, votes = _counted((unit - least) * labels + label)
+        return cells + least * labels, votes, unit_of[mixed], mismatches[mixed] / (size[mixed] - 1)
+
+    cells, votes, mixed, mismatches = pairs.gather(pooled)
+    units, row = distinct(cells // labels)
+    given = Votes(row, cells % labels, labels, design(pairs.ratings, units), votes.astype(np.float64))
+    return alphas(given, "nominal", within=total(mixed, mismatches, len(pairs.ratings.part))[units])[0]
+
+
+def _things(pairs: MatchedPairs, block: Block) -> tuple[Ints, Ints, Ints]:
+    """For each member of each thing: the thing's number, the member's label, and the unit."""
+    drawings, decisions, found = pairs.catalogue.drawings, _decisions(block), block.matching
+    answers = pairs.catalogue.number[decisions]
+    drawn, shift = drawings.side(answers), offsets(drawings.counts[answers]) - drawings.first[answers]
+    a = shift[decisions.searchsorted(block.left)][found.pair] + found.left
+    b = shift[decisions.searchsorted(block.right)][found.pair] + found.right
+    thing = components(a, b, nodes := len(drawn.pair))
+    seen = np.sort(thing * len(decisions) + drawn.pair)
+    chained = marked(seen[~starts(seen)] // max(len(decisions), 1), nodes)
+    sound = (np.bincount(thing, minlength=nodes) > 1) & ~chained
+    whole, loose = positions(sound[thing]), positions(chained[thing[a]])
+    members = np.concatenate((whole, a[loose], b[loose]))
+    thing = np.concatenate((thing[whole], np.tile(nodes + np.arange(len(loose)), 2)))
+    return thing, drawn.label[members], pairs.ratings.unit[decisions][drawn.pair[members]]
+
+
+def _decisions(block: Block) -> Ints:
+    both = np.sort(np.concatenate((block.left, block.right)))
+    return both[starts(both)]

@@ -1,13 +1,14 @@
 """How far apart two answers lie, with no threshold, and how far apart they would lie by chance."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats, Ints, offsets, spread, total
+from ..threads import each
+from .assignment import alike, cheapest
 from .matching import Drawings
-from .ragged import BATCH, batches
+from .ragged import batches
 
 SAMPLED_OBJECTS = 50_000
 """The chance baseline pairs up about this many objects: the more an answer has, the less its mean varies."""
@@ -18,36 +19,19 @@ def distances(drawings: Drawings, a: Ints, b: Ints) -> Floats:
     """For pairs of non-empty answers, the mean GIoU distance of their cheapest one-to-one assignment."""
     swap = drawings.counts[a] > drawings.counts[b]
     a, b = np.where(swap, b, a), np.where(swap, a, b)
-    means = np.zeros(len(a))
-    for pairs, rows, columns in _alike(drawings.counts[a], drawings.counts[b]):
+
+    def measure(batch: tuple[Ints, int, int]) -> None:
+        pairs, rows, columns = batch
         i = drawings.first[a[pairs], None, None] + np.arange(rows)[:, None]
         j = drawings.first[b[pairs], None, None] + np.arange(columns)
         costs = np.empty((len(pairs), rows, columns))
         for band in batches(np.full(rows, columns)):
             costs[:, band] = drawings.shapes.giou_distance(i[:, band], j)
-        means[pairs] = np.take_along_axis(costs, _cheapest(costs)[..., None], axis=2).mean(axis=(1, 2))
+        means[pairs] = np.take_along_axis(costs, cheapest(costs)[..., None], axis=2).mean(axis=(1, 2))
+
+    means = np.zeros(len(a))
+    each(measure, list(alike(drawings.counts[a], drawings.counts[b])))
     return means
-
-
-def _alike(rows: Ints, columns: Ints) -> Iterator[tuple[Ints, int, int]]:
-    """Batches of the positions of tables that have one shape, with that shape."""
-    order = np.lexsort((columns, rows))
-    changes = np.flatnonzero(np.diff(rows[order], prepend=0) | np.diff(columns[order], prepend=0))
-    for same in np.split(order, changes)[1:]:
-        height, width = int(rows[same[0]]), int(columns[same[0]])
-        step = max(BATCH // (height * width), 1)
-        yield from ((same[at : at + step], height, width) for at in range(0, len(same), step))
-
-
-def _cheapest(costs: Floats) -> Ints:
-    """Each row's column in each table. The solver sees only tables in which rows want the same column."""
-    columns = costs.argmin(axis=2)
-    contested = np.flatnonzero((np.diff(np.sort(columns, axis=1), axis=1) == 0).any(axis=1))
-    if len(contested):
-        from scipy.optimize import linear_sum_assignment
-
-        columns[contested] = [linear_sum_assignment(table)[1] for table in costs[contested]]
-    return columns
 
 
 @dataclass(frozen=True)
@@ -60,14 +44,14 @@ class Strangers:
     sampled: bool
 
 
-def strangers(drawings: Drawings, answer: Ints, part: Ints, reviewer: Ints) -> Strangers:
+def strangers(drawings: Drawings, place: Ints, answer: Ints, part: Ints, reviewer: Ints) -> Strangers:
     """The chance baseline of some decisions: every pair when they are few, else a fixed sample.
 
-    The sample is of distinct answers in the order of their geometry, and each pair is weighted by the pairs
-    of decisions that it stands for. So it is the same whatever the parts and reviewers are called.
+    The sample is of distinct answers in the order of their geometry (`place`), and each pair is weighted by
+    the pairs of decisions that it stands for. So it is the same whatever the parts and reviewers are called.
     """
-    answers, own, times = np.unique(drawings.place[answer], return_inverse=True, return_counts=True)
-    answers, count = np.argsort(drawings.place)[answers], len(answers)
+    answers, own, times = np.unique(place[answer], return_inverse=True, return_counts=True)
+    answers, count = np.argsort(place)[answers], len(answers)
     wanted = max(SAMPLED_OBJECTS * len(answer) // max(int(drawings.counts[answer].sum()), 1), FEWEST_SAMPLED)
     if sampled := count * (count - 1) // 2 > wanted:
         # The raw stream of PCG64 is the one part of numpy.random that no release may change.

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Ints, offsets, spread, total
-from .ragged import Spans, batches, ranks
+from .ragged import Spans, batches
 
 
 @dataclass(frozen=True)
@@ -52,22 +52,21 @@ class Boundaries:
     """The edges of `count` shapes, given as rows of x0, y0, x1, y1 with the shape that owns each."""
 
     def __init__(self, owner: Ints, lines: Floats, count: int) -> None:
-        slanted = lines[:, 0] != lines[:, 2]
-        owner, edges = owner[slanted], Edges.between(*lines[slanted].T)
-        low, high = ranks(edges.left, edges.right)
-        order = np.argsort(owner * 2 * len(low) + low, kind="stable")
-        self._edges, self._low, self._high = edges[order], low[order], high[order] - 1
-        self._counts = np.bincount(owner, minlength=count)
+        slanted = np.flatnonzero(lines[:, 0] != lines[:, 2])
+        self._edges = Edges.between(*lines[slanted[np.argsort(owner[slanted], kind="stable")]].T)
+        self._counts = np.bincount(owner[slanted], minlength=count)
         self._first = offsets(self._counts)
 
     def shared(self, i: Ints, j: Ints) -> Floats:
         """The area that each pair shares. Only edges that lie above one another are visited."""
         area = np.zeros(len(i))
         for batch in batches(self._counts[i] + self._counts[j]):
-            pair, own = spread(self._first[i[batch]], self._counts[i[batch]])
-            other_pair, other = spread(self._first[j[batch]], self._counts[j[batch]])
-            spans = Spans.apart(pair, own, self._low, self._high)
-            for a, b in spans.meeting(Spans.apart(other_pair, other, self._low, self._high)):
+            (own, spans), (other, others) = self._spans(i[batch]), self._spans(j[batch])
+            for a, b in spans.meeting(others, touching=False):
                 terms = self._edges[own[a]].term(self._edges[other[b]])
-                area[batch] += total(pair[a], terms, batch.stop - batch.start)
+                area[batch] += total(spans.group[a], terms, batch.stop - batch.start)
         return area
+
+    def _spans(self, shapes: Ints) -> tuple[Ints, Spans]:
+        pair, edge = spread(self._first[shapes], self._counts[shapes])
+        return edge, Spans(pair, self._edges.left[edge], self._edges.right[edge])

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask, offsets, total
-from .ragged import Spans, ranks
+from .ragged import Spans
 
 Ring = Sequence[Sequence[float]]
 
@@ -56,9 +56,7 @@ def crosses_more_than(rings: Sequence[Ring], limit: int) -> bool:
         return False
     corners = [np.array(ring) @ [1, 1j] for ring in rings if ring]
     start, end = np.concatenate(corners), np.concatenate([np.roll(ring, -1) for ring in corners])
-    low, high = ranks(np.minimum(start.real, end.real), np.maximum(start.real, end.real))
-    order = np.argsort(low)
-    start, end, spans = start[order], end[order], Spans(low[order], high[order])
+    spans = Spans(np.zeros(edges, np.int64), np.minimum(start.real, end.real), np.maximum(start.real, end.real))
 
     def parts(i: Ints, j: Ints) -> Mask:
         """Whether the line of edge i has the two ends of edge j on opposite sides."""

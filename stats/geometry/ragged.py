@@ -1,14 +1,13 @@
 """Many short lists in one flat array, so that a whole study takes a few numpy calls and not one a part."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
 from ...schemas.errors import BadInput
-from ..arrays import Floats, Ints, offsets, spread
+from ..arrays import Floats, Ints, Mask, Numbers, numbered, spread
 
 BATCH = 1 << 16
 """Elements worked on at once: bounds memory, and stays in the processor's cache."""
@@ -16,10 +15,10 @@ MAX_PAIRS, MAX_PAIRS_EACH = 4_000_000, 100
 """Pairs grow with the square of a group, so past both of these a few rows could fill the memory."""
 
 
-def batches(work: Ints) -> Iterator[slice]:
-    """Consecutive slices that hold about BATCH of work each, and never split an item."""
-    cuts = np.flatnonzero(np.diff(offsets(work) // BATCH, prepend=-1))
-    return (slice(start, stop) for start, stop in pairwise([*cuts.tolist(), len(work)]))
+def batches(work: Ints, size: int = BATCH) -> Iterator[slice]:
+    """Consecutive slices that hold about `size` of work each, and never split an item."""
+    cuts: list[int] = np.searchsorted(np.cumsum(work), np.arange(size, int(work.sum()), size), "right").tolist()
+    return (slice(start, stop) for start, stop in pairwise([0, *cuts, len(work)]) if start < stop)
 
 
 def pairs_within(group: Ints) -> tuple[Ints, Ints]:
@@ -34,33 +33,62 @@ def pairs_within(group: Ints) -> tuple[Ints, Ints]:
     return spread(following, partners)
 
 
-def ranks(low: Floats, high: Floats) -> tuple[Ints, Ints]:
-    """Integers, below twice the length, that compare with each other as these ends of intervals do."""
-    rank = np.unique(np.concatenate((low, high)), return_inverse=True)[1]
-    return rank[: len(low)], rank[len(low) :]
+def ascending(group: Ints, values: Floats, *tiebreaks: Numbers) -> Ints:
+    """The stable order by group, value and tiebreaks.
+
+    One integer holds the group, the value's leading bits and the position. Only where two of those integers
+    cannot tell is there need for `lexsort`, which is far slower.
+    """
+    if not len(values):
+        return group
+    bits, least = len(values).bit_length(), values.min()
+    room = 63 - bits - int(group.max()).bit_length()
+    keys = ((values - least) * (2.0 ** min(room - 1, 52) / max(values.max() - least, 1e-200))).astype(np.int64)
+    keys += group << room
+    keys <<= bits
+    keys |= np.arange(len(values))
+    keys.sort()
+    order = keys & ((1 << bits) - 1)
+    keys >>= bits
+    ties, columns = np.flatnonzero(keys[1:] == keys[:-1]), (group, values, *tiebreaks)
+    if any((column[order[ties]] != column[order[ties + 1]]).any() for column in columns[1:]):
+        tied = np.flatnonzero(np.bincount(np.concatenate((ties, ties + 1))))
+        order[tied] = order[tied][np.lexsort([column[order[tied]] for column in columns[::-1]])]
+    return order
 
 
-@dataclass(frozen=True)
-class Spans:
-    """Closed intervals of integers, sorted by `low`."""
+class Spans(NamedTuple):
+    """Intervals, each in a group."""
 
-    low: Ints
-    high: Ints
+    group: Ints
+    low: Floats
+    high: Floats
 
-    @classmethod
-    def apart(cls, group: Ints, member: Ints, low: Ints, high: Ints) -> Self:
-        """The members' `ranks`, each group on a stretch of its own so that it meets no other group."""
-        shift = group * (2 * len(low))
-        return cls(shift + low[member], shift + high[member])
+    def meeting(self, other: "Spans", *, touching: bool = True) -> Iterator[tuple[Ints, Ints]]:
+        """Batches of the positions, here and there, of intervals that meet in one group.
 
-    def meeting(self, other: "Spans") -> Iterator[tuple[Ints, Ints]]:
-        """Batches of the positions, here and there, of intervals that meet. The cost follows their number."""
-        yield from self._holding_start_of(other, 0)
-        yield from ((here, there) for there, here in other._holding_start_of(self, 1))
+        Two meet if one starts within the other, so a sweep over all ends finds them at a cost that follows
+        their number. Without `touching`, a shared end is not enough, and no interval may be a point.
+        """
+        ours, both = len(self.low), len(self.low) + len(other.low)
+        lows, highs = (self.low, other.low), (self.high, other.high)
+        ends = np.concatenate(lows + highs if touching else highs + lows)  # of equal ends, the earlier comes first
+        order = ascending(np.concatenate([self.group, other.group] * 2), ends)
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        opens, closes = place.reshape(2, both)[:: 1 if touching else -1]
+        order -= 0 if touching else both
+        for here, there in _starting_within(opens[:ours], closes[:ours], order, (order >= ours) & (order < both)):
+            yield here, there - ours
+        for there, here in _starting_within(opens[ours:], closes[ours:], order, (order >= 0) & (order < ours)):
+            yield here, there
 
-    def _holding_start_of(self, other: "Spans", margin: int) -> Iterator[tuple[Ints, Ints]]:
-        first = np.searchsorted(other.low, self.low + margin)
-        counts = np.searchsorted(other.low, self.high, side="right") - first
-        for batch in batches(counts):
-            here, there = spread(first[batch], counts[batch])
-            yield here + batch.start, there
+
+def _starting_within(opens: Ints, closes: Ints, order: Ints, is_start: Mask) -> Iterator[tuple[Ints, Ints]]:
+    """Each interval, given by the places of its ends in the sweep, with the starts that lie between those."""
+    starts, latest = order.compress(is_start), numbered(is_start)
+    first = latest[opens] + 1
+    counts = latest[closes] + 1 - first
+    for batch in batches(counts):
+        interval, start = spread(first[batch], counts[batch])
+        yield interval + batch.start, starts[start]

@@ -1,11 +1,8 @@
 """What every kind of shape offers to the matching, and the simplest kind: segments of time."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .ragged import ranks
 
 NOISE = 1e-9
 """Overlaps closer than this are equal: 1.1 to 1.2 is half of 1.1 to 1.3, although not in binary."""
@@ -20,11 +17,8 @@ class Shapes:
 
     def __init__(self, low: Floats, high: Floats, size: Floats) -> None:
         self.low, self.high, self.size = low, high, size
-
-    @cached_property
-    def extent(self) -> tuple[Ints, Ints]:
-        """The ranks of the bounds along the first axis."""
-        return ranks(self.low[0], self.high[0])
+        self.extent = low[0], high[0]
+        """Stretches of one axis. Shapes whose stretches do not meet have an IoU of 0."""
 
     def iou(self, i: Ints, j: Ints, floor: float = 0) -> Floats:
         """Shared size over combined size. A pair whose bounds cannot reach `floor` is given 0 unseen."""
@@ -67,15 +61,13 @@ class Segments(Shapes):
 
     def __init__(self, start: Floats, end: Floats, tolerance: float = 0) -> None:
         super().__init__(start[None], end[None], end - start)
-        self._reach = start + tolerance + (NOISE + np.spacing(np.abs(start))) * (tolerance > 0)
-
-    @cached_property
-    def extent(self) -> tuple[Ints, Ints]:
-        return ranks(self.low[0], np.where(self.size == 0, self._reach, self.high[0]))
+        self._has_instants = not self.size.all()
+        if self._has_instants and tolerance:
+            self.extent = start, np.where(self.size, end, start + tolerance + (NOISE + np.spacing(np.abs(start))))
 
     def iou(self, i: Ints, j: Ints, floor: float = 0) -> Floats:
         iou = super().iou(i, j, floor)
-        if not self.size.all():
-            close = (self.low[0][i] <= self._reach[j]) & (self.low[0][j] <= self._reach[i])
-            iou[close & (self.size[i] + self.size[j] == 0)] = 1
+        if self._has_instants:
+            start, reach = self.extent
+            iou[(start[i] <= reach[j]) & (start[j] <= reach[i]) & (self.size[i] + self.size[j] == 0)] = 1
         return iou

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from ...formats.problems import Problems, quoted
 from ...formats.table import Column, Table
-from ...projections.keys import listed, positions
-from ...projections.rows import Lexicon
+from ...projections.keys import listed, marked, positions
+from ...projections.state import State
 from ...schemas.events import SLICE
 from ...schemas.rubric import STATES, UNINSPECTABLE, Rubric, is_gap, is_number, spelling
 from ...stats.arrays import Ints, Mask
@@ -42,8 +42,9 @@ class Unusable(Exception):
 class Cells:
     """Turns a table's fields into coded columns. What cannot be understood goes to `problems`, and reads as 0."""
 
-    def __init__(self, table: Table, words: Lexicon, people: People, problems: Problems) -> None:
-        self.table, self._words, self._people, self._problems = table, words, people, problems
+    def __init__(self, table: Table, state: State, people: People, problems: Problems) -> None:
+        self.table, self._people, self._problems = table, people, problems
+        self._words, self._sketchbook = state.words, state.sketchbook
 
     def __contains__(self, field: str) -> bool:
         return field in self.table.columns
@@ -147,15 +148,15 @@ class Cells:
             except Unusable as fault:
                 values.append(None)
                 faults[code] = fault
-        if faults:
-            used = [code for code in listed(np.unique(column.codes)) if code in faults]
-            for code in used[:8]:
-                self.blame(column.codes == code, field, faults[code].complaint, faults[code].fix)
-            if rest := used[8:]:
-                self.blame(
-                    np.isin(column.codes, rest), field, f"is one of {len(rest):,} more values that cannot be used"
-                )
+        self._blame_values(field, column, faults)
         return replace(column, values=values)
+
+    def _blame_values(self, field: str, column: Column, faults: Mapping[int, Unusable]) -> None:
+        used = [code for code in listed(np.unique(column.codes)) if code in faults] if faults else []
+        for code in used[:8]:
+            self.blame(column.codes == code, field, faults[code].complaint, faults[code].fix)
+        if rest := used[8:]:
+            self.blame(np.isin(column.codes, rest), field, f"is one of {len(rest):,} more values that cannot be used")
 
     def _column(self, field: str, among: Mask | None) -> Column:
         column = self.table.columns[field]
@@ -171,17 +172,15 @@ class Cells:
             complaint = f"it has objects, but rubric {rubric.revision} is for labels"
             self.blame(self._column("objects", among).where(bool), None, complaint, fix)
             return np.zeros(len(self.table), np.int64)
-        from ...projections.objects.answers import BadShape, settle
+        from ...projections.objects.notation import NO_ANSWER
+        from ...projections.objects.settling import settle
 
-        texts = list(filter(None, self.table.columns["objects"].values))
-        settled = dict(zip(texts, settle(texts, rubric), strict=True))
-
-        def meaning(cell: str) -> str:
-            if isinstance(answer := settled[cell], BadShape):
-                raise Unusable(f"cannot be used: {answer.reason.rstrip('.')}")
-            return answer
-
-        return self.coded("objects", self.meanings("objects", meaning, among))
+        column = self._column("objects", among)
+        sketches, refusals = settle(column.values, rubric)
+        faults = {at: why for at, why in refusals.items() if why is not NO_ANSWER}
+        self._blame_values("objects", column, {at: Unusable(f"cannot be used: {e}", e.fix) for at, e in faults.items()})
+        refused = marked(np.fromiter(refusals, np.int64), len(sketches))
+        return self._sketchbook.enter(sketches, ~refused)[column.codes]
 
     def _alike(self, name: str, column: Column) -> Ints:
         """Spellings that differ only in case become the ledger's, or else the file's most frequent one."""

@@ -207,21 +207,20 @@ def suspensions(state: State) -> dict[str, int]:
 
 def _check_frames(rows: Intake) -> None:
     """Answers in different coordinates cannot be compared, and a recorded one could never be taken out again."""
-    from ...projections.objects.answers import grid_of, size_of
-
     decisions = rows.state.decisions
     live = decisions.live_of(rows["part"])
     live = live[~np.isin(live, live_rows(rows))]
-    texts = decisions.texts("objects", live) + rows.state.words["objects"].texts(rows["objects"])
-    parts = listed(np.concatenate([decisions["part"][live], rows["part"]]))
-    for frame_of, complaint in ((grid_of, "its mask is on another grid"), (size_of, "it is for another image size")):
-        frames: dict[int, object] = {}
-        odd = [
-            bool(text and (frame := frame_of(text)) and frames.setdefault(part, frame) != frame)
-            for part, text in zip(parts, texts, strict=True)
-        ]
+    codes, parts = (np.concatenate([decisions[name][live], rows[name]]) for name in ("objects", "part"))
+    eras = rows.state.eras(np.concatenate([decisions["rubric"][live], rows["rubric"]]))
+    regions = np.array([rows.state.rubric_of(max(era, 1)).kind == "regions" for era in range(rows.state.era + 1)])
+    sketches, answer = rows.state.sketchbook.sketches(codes * regions[eras], "regions")
+    complaints = "its mask is on another grid", "it is for another image size"
+    for frames, complaint in zip((sketches.grids(), sketches.size), complaints, strict=True):
+        stated = positions(np.append(frames[:, 0] > 0, False)[answer])
+        frame, odd = frames[answer[stated]], np.zeros(len(codes), np.bool_)
+        odd[stated] = (frame != frame[earliest(parts[stated])]).any(axis=1)
         fix = "Export every answer at the image's own size."
-        rows.blame(np.array(odd[len(live) :], bool), "objects", f"{complaint} than an earlier answer on its part", fix)
+        rows.blame(odd[len(live) :], "objects", f"{complaint} than an earlier answer on its part", fix)
 
 
 def _joined(rows: Intake, name: str, first: Ints) -> Ints:

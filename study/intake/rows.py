@@ -35,7 +35,7 @@ class Intake:
         """Code each table and join them. A column that a table lacks is empty in its rows."""
         problems = Problems()
         coded = [
-            {**code(Cells(table, state.words, people, problems)), "line": table.lines}
+            {**code(Cells(table, state, people, problems)), "line": table.lines}
             | {"table": constant(at, len(table)), "row": np.arange(len(table))}
             for at, table in enumerate(tables)
         ]

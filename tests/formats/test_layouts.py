@@ -259,11 +259,11 @@ def test_objects():
     assert [cell and json.loads(cell) for (cell,) in rows(table, "objects")] == [
         {"objects": dent, "size": [30, 20]},
         {"objects": [], "size": [3, 2]},
-        {"objects": []},
+        [],
         None,
     ]
-    with pytest.raises(BadInput, match="not a list of objects"):
-        decisions([{"part": 1, "reviewer": "A", "objects": dent[0]}])
+    with pytest.raises(BadInput, match=r"row 1.*not a list of objects"):
+        check([{"part": 1, "reviewer": "A", "objects": dent[0]}])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,9 @@ import json
 import pytest
 from drawn import box, mask, rubric, segment, settled
 
-from refledger.projections.objects.answers import BadShape, grid_of, kind_of, labels_in, outlines, settle
+from refledger.projections.objects.answers import grid_of, kind_of, labels_in, outlines
+from refledger.projections.objects.notation import BadShape
+from refledger.projections.objects.settling import settle, unsettled
 from refledger.stats.geometry.runs import decode_counts, encode_counts
 
 
@@ -38,7 +40,8 @@ def test_equal_answers_are_equal_texts_that_settle_to_themselves(kind, one, othe
     question = rubric(kind, aliases={"a": ["Delle"]})
     texts = settled([one, other], question)
     assert texts[0] == texts[1]
-    assert settle(texts, question) == texts
+    assert settle(texts, question)[0].texts() == texts
+    assert not unsettled(texts, question).any()
 
 
 def test_a_long_outline_is_no_scribble():
@@ -90,7 +93,10 @@ def test_a_box_turns_clockwise_on_the_screen():
         ("segments", [segment(2, 1)], "ends before it starts"),
         ("cuboids", [cuboid((1, 0, 1))], "no volume"),
         ("cuboids", [cuboid(rotation=[0, 0, 0, 0])], "quaternion"),
-        ("category", [], "takes no objects"),
+        ("regions", box(0, 0, 1, 1), "not a list of objects"),
+        ("regions", [[0, 0, 1, 1]], "object 1: a label and a shape"),
+        ("regions", [polygon([0, 0], [1, "0"], [1, 1])], "object 1: polygon: a valid number"),
+        ("regions", [runs([0, 6], (1.5, 4))], "whole numbers"),
     ],
 )
 def test_refusals_say_why(kind, answer, reason):
@@ -99,9 +105,12 @@ def test_refusals_say_why(kind, answer, reason):
 
 
 def test_one_bad_answer_leaves_the_others_settled():
-    bad, good = settle(["[" * 5000, '{"objects": []}'], rubric())
-    assert isinstance(bad, BadShape)
-    assert good == '{"objects":[]}'
+    sketches, refusals = settle(["[" * 5000, '{"objects": []}'], rubric())
+    assert (list(refusals), sketches.texts()[1]) == ([0], '{"objects":[]}')
+
+
+def test_no_stored_objects_are_settled_under_a_rubric_of_labels():
+    assert unsettled(['{"objects":[]}'], rubric("category")).all()
 
 
 @pytest.mark.parametrize("name", ["spk7", '[-0.0,-0.0] "\\'])

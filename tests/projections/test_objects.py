@@ -1,7 +1,7 @@
 import krippendorff
 import numpy as np
 import pytest
-from drawn import box, compared, mask, rubric, segment, settled
+from drawn import booked, box, compared, mask, rubric, segment, settled
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import ks_2samp
 
@@ -245,9 +245,10 @@ def test_a_model_is_scored_under_the_same_matching():
     question = rubric()
     reference = settled([[HERE, THERE], [], [HERE]], question)
     predicted = settled([[box(1, 0, 10, 10, label="b")], [box(0, 0, 1, 1, label="c")], [HERE]], question)
-    errors = score(reference, predicted, question)
+    book, codes = booked(reference + predicted)
+    errors = score(book, codes[:3], codes[3:], question)
     assert errors.reference.tolist() == [[2, 0, 0], [0, 0, 0], [1, 0, 0]]
     assert errors.predicted.tolist() == [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
     assert errors.missed.tolist() == errors.mislabelled.tolist() == [[1, 0, 0], [0, 0, 0], [0, 0, 0]]
     assert errors.extra.tolist() == [[0, 0, 0], [0, 0, 1], [0, 0, 0]]
-    assert score([], [], question).missed.shape == (0, 3)
+    assert score(book, codes[:0], codes[:0], question).missed.shape == (0, 3)

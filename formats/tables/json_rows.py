@@ -1,0 +1,146 @@
+"""JSON Lines, or one JSON array of records. A field is parsed only when its column is asked for."""
+
+import re
+from codecs import BOM_UTF8
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+from msgspec import Raw
+from msgspec.json import Decoder, decode, encode
+
+from ...schemas.errors import BadInput
+from ..problems import Problems
+from ..table import Column, Lazily
+from .grid import Grid, Integers, cell_text, check_size, count_bytes
+from .records import no_record
+
+_Record = dict[str, Raw] | list[Any] | str | float | bool | None
+_RECORD, _ARRAY = Decoder(_Record), Decoder(list[_Record])
+_UNREADABLE = (ValueError, RecursionError)
+_IS_ARRAY, _LINE_END = re.compile(rb"\s*\["), re.compile(rb"\n|\r\n?|\Z")
+_NULL = Raw(b"null")
+_PIECE = 1 << 19
+
+
+class _Fields:
+    """Each field's values with their rows. They stay JSON, since parsed they would take many times the file's size."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._rows = name, 0
+        self._lines: list[Integers] = []
+        self._fields = defaultdict[str, list[tuple[Integers, Any]]](list)
+
+    def add(self, records: Sequence[Any], lines: Integers) -> None:
+        alike = defaultdict[tuple[str, ...], list[int]](list)
+        for row in (row for row, record in enumerate(records) if type(record) is not dict):
+            raise no_record(self._name, int(lines[row]), records[row])
+        for row, keys in enumerate(map(tuple, records)):
+            alike[keys].append(row)
+        for keys, rows in alike.items():
+            places = np.array(rows) + self._rows
+            for key in keys:
+                values = [records[row][key] for row in rows]
+                self._fields[key].append((places, values if key == "objects" else encode(values)))
+        self._lines.append(lines)
+        self._rows += len(records)
+        check_size(self._name, self._rows, len(self._fields))
+
+    def grid(self) -> Grid:
+        keys = list(self._fields)
+        return Grid(tuple(key.strip() for key in keys), np.concatenate(self._lines), lambda at: self._column(keys[at]))
+
+    def _column(self, key: str) -> Column:
+        rows, pieces = zip(*self._fields[key], strict=True)
+        if key == "objects":
+            values = [value for piece in pieces for value in piece]
+            given = Column(key, Lazily(_objects_text, [*values, _NULL]), np.arange(len(values) + 1))
+        else:
+            given = self._parsed(key.strip(), pieces)
+        codes = np.full(self._rows, given.codes[-1])
+        codes[np.concatenate(rows)] = given.codes[:-1]
+        return Column(given.header, given.values, codes)
+
+    def _parsed(self, header: str, pieces: Sequence[bytes]) -> Column:
+        """The values, and then an empty one."""
+        try:
+            lists: Iterator[list[Any]] = map(decode, [*pieces, b"[null]"])
+            cells = (value if type(value) is str else cell_text(value) for values in lists for value in values)
+            return Column.of(header, cells).map(cell_text)
+        except _UNREADABLE as error:
+            raise BadInput(f'{self._name}, column "{header}": a value is not valid JSON: {error}.') from None
+
+
+def from_json(name: str, data: bytes) -> Grid:
+    """One record a line, or one array of records, which may stand under a key as in `{"rows": [...]}`."""
+    data = (data if data.isascii() else data.replace(b"\n" + BOM_UTF8, b"\n")).removesuffix(b"\x1a")
+    fields = _Fields(name)
+    try:
+        if (records := _document(data)) is not None:
+            fields.add(records, np.arange(1, len(records) + 1))
+        else:
+            for records, lines in _pieces(data):
+                fields.add(records, lines)
+    except _UNREADABLE as error:
+        raise _refusal(name, data, error) from None
+    return fields.grid()
+
+
+def _document(data: bytes) -> list[_Record] | None:
+    """The records, if the text is one JSON value."""
+    if _IS_ARRAY.match(data):
+        return _ARRAY.decode(data)
+    try:
+        whole = _RECORD.decode(data)
+    except _UNREADABLE:
+        return None
+    inner = next(iter(whole.values())) if isinstance(whole, dict) and len(whole) == 1 else _NULL
+    return _ARRAY.decode(inner) if _IS_ARRAY.match(inner) else [whole]
+
+
+def _pieces(data: bytes) -> Iterator[tuple[list[_Record], Integers]]:
+    """The records on a few thousand lines at a time, and their line numbers."""
+    start, before = 0, 0
+    while start < len(data) and (end := _LINE_END.search(data, start + _PIECE)):
+        piece, start = memoryview(data)[start : end.end()], end.end()
+        records, count = _RECORD.decode_lines(piece), count_bytes(np.frombuffer(piece, np.uint8), ord("\n"))
+        lines = np.arange(count)
+        if len(records) != count:
+            filled = [bool(line.strip()) for line in bytes(piece).splitlines()]
+            lines, count = np.flatnonzero(filled), len(filled)
+        if len(records) != len(lines):
+            raise ValueError("each line must be one whole record")
+        yield records, lines + before + 1
+        before += count
+
+
+def _objects_text(value: Raw) -> str | None:
+    text = str(value, "utf-8")
+    try:
+        return text if text[0] == "[" else cell_text(decode(text))
+    except _UNREADABLE:
+        return text
+
+
+def _refusal(name: str, data: bytes, error: Exception) -> BadInput:
+    """Names each line that is no JSON, or the line at which an array stops being it."""
+    broken: dict[int, str] = {}
+    is_array = _IS_ARRAY.match(data)
+    for number, line in enumerate([data] if is_array else data.splitlines(), 1):
+        try:
+            orjson.loads(line if line.strip() else b"0")
+        except orjson.JSONDecodeError as fault:
+            if is_array:
+                return BadInput(f"{name}, line {fault.lineno}: this is not valid JSON: {fault.msg}.")
+            broken[number] = fault.msg
+    problems, numbers = Problems(), np.array(list(broken), np.int64)
+    problems.add_rows(
+        np.arange(len(numbers)),
+        numbers,
+        lambda at: f"{name}, row {numbers[at]}: this is not valid JSON: {broken[int(numbers[at])]}.",
+        "Each line must be one whole record, with straight double quotes and no NaN.",
+    )
+    problems.refuse()
+    return BadInput(f"{name} is not valid JSON: {error}.")

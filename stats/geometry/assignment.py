@@ -1,0 +1,111 @@
+"""The best one-to-one assignment, for many small problems at once."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask, distinct, offsets, spread, starts
+from .ragged import BATCH
+
+_FEW_STEPS = 6000
+"""Up to here, which is a table of 10 by 10, searching all tables at once beats loading and calling the solver."""
+
+
+def cheapest(costs: Floats) -> Ints:
+    """Each row's column in each table. No table has more rows than columns.
+
+    Only tables in which rows want the same column need any search.
+    """
+    columns, (_, rows, width) = costs.argmin(axis=2), costs.shape
+    if rows > 1 and len(contested := np.flatnonzero(~np.diff(np.sort(columns, axis=1), axis=1).all(axis=1))):
+        if rows <= 10 and sum(k * comb(width, k) for k in range(rows + 1)) <= _FEW_STEPS:
+            columns[contested] = _by_subsets(costs[contested])
+        else:
+            from scipy.optimize import linear_sum_assignment
+
+            columns[contested] = [linear_sum_assignment(table)[1] for table in costs[contested]]
+    return columns
+
+
+def alike(rows: Ints, columns: Ints) -> Iterator[tuple[Ints, int, int]]:
+    """Batches of the positions of tables that have one shape, with that shape."""
+    shape = rows * (int(columns.max(initial=0)) + 1) + columns
+    order = np.argsort(shape.astype(np.min_scalar_type(shape.max(initial=0))), kind="stable")
+    for same in np.split(order, np.flatnonzero(starts(shape[order])))[1:]:
+        height, width = int(rows[same[0]]), int(columns[same[0]])
+        step = max(BATCH // (height * width), 1)
+        yield from ((same[at : at + step], height, width) for at in range(0, len(same), step))
+
+
+def heaviest(left: Ints, right: Ints, weight: Floats) -> Mask:
+    """Which links make the one-to-one matching of the greatest weight. Weights are positive.
+
+    A link with no rival at either end is taken as it is. The others fall into clusters that share no node,
+    and each cluster is a table to assign.
+    """
+    chosen = np.bincount(left)[left] * np.bincount(right)[right] == 1
+    if not len(rivals := np.flatnonzero(~chosen)):
+        return chosen
+    (lefts, a), (rights, b) = distinct(left[rivals]), distinct(right[rivals])
+    cluster = distinct(components(a, len(lefts) + b, len(lefts) + len(rights)))[1]
+    (row, rows), (column, columns) = _places(cluster[: len(lefts)]), _places(cluster[len(lefts) :])
+    table, tall = cluster[a], rows > columns
+    turn = (column[b] - row[a]) * tall[table]  # a tall table is laid on its side
+    row, column = row[a] + turn, column[b] - turn
+    rows, columns = np.minimum(rows, columns), np.maximum(rows, columns)
+
+    first_cell, first_row = offsets(rows * columns), offsets(rows)
+    costs, partner = np.zeros(int(rows @ columns)), np.empty(int(rows.sum()), np.int64)
+    costs[first_cell[table] + row * columns[table] + column] = -weight[rivals]
+    for tables, height, width in alike(rows, columns):
+        cells = costs[first_cell[tables, None] + np.arange(height * width)]
+        partner[first_row[tables, None] + np.arange(height)] = cheapest(cells.reshape(-1, height, width))
+    chosen[rivals] = partner[first_row[table] + row] == column
+    return chosen
+
+
+def components(a: Ints, b: Ints, nodes: int) -> Ints:
+    """For each node, the least node that a path of links from `a` to `b` joins it to."""
+    least = np.arange(nodes)
+    while len(a):
+        np.minimum.at(least, np.maximum(a, b), np.minimum(a, b))
+        while (least != (root := least[least])).any():
+            least = root
+        a, b = least[a], least[b]
+        apart = np.flatnonzero(a != b)
+        a, b = a[apart], b[apart]
+    return least
+
+
+def _places(cluster: Ints) -> tuple[Ints, Ints]:
+    """Each node's place in its cluster, and each cluster's size."""
+    sizes, place = np.bincount(cluster), np.empty_like(cluster)
+    place[np.argsort(cluster, kind="stable")] = spread(0 * sizes, sizes)[1]
+    return place, sizes
+
+
+def _by_subsets(costs: Floats) -> Ints:
+    """Row after row, the least cost of giving the rows so far each set of columns (Bellman 1962)."""
+    tables, rows, width = costs.shape
+    costs = np.ascontiguousarray(costs.transpose(1, 2, 0))
+    least: list[Floats] = [np.zeros((1, tables))]
+    for row in range(rows):
+        column, rest = _subsets(width, row + 1)
+        least.append((least[row][rest] + costs[row][column]).min(axis=1))
+    table, subset, found = np.arange(tables), least[rows].argmin(axis=0), np.empty((tables, rows), np.int64)
+    for row in reversed(range(rows)):
+        column, rest = (ways[subset] for ways in _subsets(width, row + 1))
+        way = (least[row][rest, table[:, None]] + costs[row][column, table[:, None]]).argmin(axis=1)
+        found[:, row], subset = column[table, way], rest[table, way]
+    return found
+
+
+@cache
+def _subsets(width: int, size: int) -> tuple[Ints, Ints]:
+    """A row for each set of `size` columns: its members, and the number of the set that is left without each."""
+    smaller = {members: number for number, members in enumerate(combinations(range(width), size - 1))}
+    sets = list(combinations(range(width), size))
+    return np.array(sets), np.array([[smaller[each[:k] + each[k + 1 :]] for k in range(size)] for each in sets])

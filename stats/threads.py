@@ -1,0 +1,23 @@
+"""Work on arrays, shared between the processor's cores: numpy lets go of the interpreter while it computes."""
+
+import os
+from collections.abc import Callable, Sequence
+from threading import current_thread
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_THREADS = 4
+"""More would only queue for the interpreter."""
+
+
+def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """The work done on each item, in the order of the items. Work within that work stays on its thread."""
+    threads = min(len(items), os.cpu_count() or 1, MOST_THREADS)
+    if threads < 2 or current_thread().name.startswith(__name__):
+        return list(map(work, items))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads, __name__) as pool:
+        return list(pool.map(work, items))
