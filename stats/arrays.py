@@ -95,6 +95,15 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     return found, position[keys]
 
 
+def counted(keys: Ints) -> Ints:
+    """A row for each different key, in ascending order, with how often it occurs."""
+    least, most = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
+    if most - least > 4 * len(keys):
+        return np.stack(np.unique(keys, return_counts=True), axis=1)
+    found = np.flatnonzero((counts := np.bincount(keys - least)) > 0)
+    return np.stack((found + least, counts[found]), axis=1)
+
+
 def neighbours(run: Ints, first: Ints | None = None) -> Iterator[tuple[Ints, Ints]]:
     """All positions i < j in one run of equal keys, a batch at a time. `first` limits the choice of i."""
     i = np.arange(len(run)) if first is None else first

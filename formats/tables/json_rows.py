@@ -37,8 +37,8 @@ class _Fields:
         alike = defaultdict[tuple[str, ...], list[int]](list)
         for row in (row for row, record in enumerate(records) if type(record) is not dict):
             raise no_record(self._name, int(lines[row]), records[row])
-        for row, keys in enumerate(map(tuple, records)):
-            alike[keys].append(row)
+        for row, record in enumerate(records):
+            alike[tuple(record)].append(row)
         for keys, rows in alike.items():
             places = np.array(rows) + self._rows
             for key in keys:

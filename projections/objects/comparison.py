@@ -10,8 +10,8 @@ import numpy as np
 from ...schemas.estimate import Estimate
 from ...schemas.objects import ObjectFigures, ObjectRepeatability
 from ...schemas.rubric import Rubric
-from ...stats.arrays import Floats, Ints, Mask, starts, total
-from ...stats.geometry.matching import Side, marked_time
+from ...stats.arrays import Ints, Mask, starts, total
+from ...stats.geometry.matching import Side
 from ...stats.geometry.ragged import pairs_within
 from ...stats.threads import each
 from ..agreement.ratings import NONE, Ratings
@@ -20,11 +20,12 @@ from ..sketchbook import Sketchbook
 from . import questions
 from .drawings import Catalogue
 from .localisation import localisation
-from .pairs import Block, MatchedPairs
+from .observations import Observed, observe
+from .pairs import MatchedPairs
 
 
 class Comparison:
-    """The answers of one section. Each result is worked out when first asked for, and all share one matching.
+    """The answers of one section. Each result is worked out when first asked for.
 
     `answers[i]` is the book's code for decision i of the ratings, or 0 for a state.
     """
@@ -36,12 +37,16 @@ class Comparison:
     @cached_property
     def figures(self) -> ObjectFigures:
         """Agreement over every pair of labelled first decisions on one unit."""
-        pairs, rubric = self._pairs, self._ratings.rubric
+        pairs, rubric = (
+            MatchedPairs(self._ratings, self._catalogue, *self._within_units(), observe),
+            self._ratings.rubric,
+        )
+        self._pairs = pairs
         tally, every = pairs.tally, np.ones(len(pairs))
         uncorrected = "Mean absolute difference, not corrected for chance"
         work: dict[str, Callable[[], Any]] = {
             "classification": lambda: questions.classification(pairs),
-            "time_agreement": lambda: self._time_agreement() if rubric.kind == "segments" else None,
+            "time_agreement": lambda: _time_agreement(pairs) if rubric.kind == "segments" else None,
             "detection": lambda: questions.detection(pairs),
             "shortfall": lambda: questions.shortfall(pairs) if len(pairs) else None,
             "mean_agreement": lambda: pairs.agreement(np.zeros(len(pairs), np.int64))[0],
@@ -73,7 +78,7 @@ class Comparison:
         repeated = (ratings.round[first + 1] == 2) & (ratings.answer[first + 1] == 0)
         repeated &= ratings.unit[first + 1] == ratings.unit[first]
         first = first[repeated & (ratings.reviewer[first + 1] == ratings.reviewer[first])]
-        pairs = MatchedPairs(ratings, self._catalogue, first, first + 1)
+        pairs = MatchedPairs[None](ratings, self._catalogue, first, first + 1)
         who, reviewers = ratings.reviewer[first], len(ratings.reviewers)
         parts, changed = np.bincount(who), total(who, pairs.tally.disputed, reviewers)
         agreement = pairs.agreement(who, reviewers)
@@ -107,22 +112,18 @@ class Comparison:
         return closest
 
     @cached_property
-    def _pairs(self) -> MatchedPairs:
+    def _pairs(self) -> MatchedPairs[Any]:
+        """The matching alone, unless `figures` came first."""
+        return MatchedPairs(self._ratings, self._catalogue, *self._within_units())
+
+    def _within_units(self) -> tuple[Ints, Ints]:
         a, b = pairs_within(self._ratings.unit[self._first])
-        return MatchedPairs(self._ratings, self._catalogue, self._first[a], self._first[b])
+        return self._first[a], self._first[b]
 
-    def _time_agreement(self) -> Estimate:
-        drawings, number = self._catalogue.drawings, self._catalogue.number
 
-        def marked(block: Block) -> tuple[Floats, Floats]:
-            left, right = (
-                drawings.side(number[block.left]),
-                block.matching.renamed or drawings.side(number[block.right]),
-            )
-            return marked_time(drawings.shapes, left, right, len(block.left))
-
-        both, either = self._pairs.gather(marked)
-        return self._pairs.mean(both, either, "Time with a label from both / from either, not corrected for chance")
+def _time_agreement(pairs: Observed) -> Estimate:
+    method = "Time with a label from both / from either, not corrected for chance"
+    return pairs.mean(pairs.seen.time_both, pairs.seen.time_either, method)
 
 
 @dataclass(frozen=True)
@@ -146,8 +147,7 @@ class Errors:
 def score(book: Sketchbook, reference: Ints, predicted: Ints, rubric: Rubric) -> Errors:
     """Matches each part's coded prediction with its coded reference, as two reviewers are matched."""
     catalogue = Catalogue(book, np.concatenate((reference, predicted)), rubric)
-    answers = catalogue.number.reshape(2, -1)
-    matching = catalogue.match(*answers)
+    matching = catalogue.match(*catalogue.number.reshape(2, -1))
     labels = [] if catalogue.arbitrary else catalogue.labels
     columns = max(len(labels), 1)
 
@@ -155,5 +155,5 @@ def score(book: Sketchbook, reference: Ints, predicted: Ints, rubric: Rubric) ->
         cell = side.pair * columns + side.label * (not catalogue.arbitrary)
         return np.bincount(cell, minlength=len(reference) * columns).reshape(-1, columns)
 
-    sides = *map(catalogue.drawings.side, answers), *matching.left_over, matching.mislabelled
-    return Errors(labels, *map(counted, sides))
+    mislabelled = matching.left[matching.i[matching.mislabelled]]
+    return Errors(labels, *map(counted, (matching.left, matching.right, *matching.left_over, mislabelled)))

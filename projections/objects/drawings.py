@@ -34,6 +34,8 @@ class Catalogue:
         self._book, self._codes = book, codes
         sketches, self.number = book.sketches(codes, rubric.kind)
         self.labels = sorted(sketches.names) if self.arbitrary else rubric.labels
+        self.kinds = 1 if self.arbitrary else len(self.labels)
+        """How many labels can be told apart from one answer to another."""
         self.drawings = Drawings(_shapes(sketches, rubric), sketches.labels_among(self.labels), sketches.counts)
         self._grid = sketches.grids()
         self._image = np.fmax(sketches.size, self._grid)

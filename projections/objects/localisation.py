@@ -7,30 +7,26 @@ from ...schemas.objects import Localisation
 from ...stats.arrays import Floats, Ints, Numbers, distinct, total
 from ...stats.geometry.distance import strangers, widest_gap
 from ...stats.intervals import clopper_pearson, means
-from .pairs import Block, MatchedPairs, design, within
+from .observations import Observed
+from .pairs import design, within
 
 _SIGMA = "1 - mean distance within parts / between parts, by GIoU assignment with no threshold"
 _KS = "Kolmogorov-Smirnov statistic of the distances within and between parts"
 
 
-def localisation(pairs: MatchedPairs, decisions: Ints) -> Localisation:
+def localisation(pairs: Observed, decisions: Ints) -> Localisation:
     """The chance baseline is drawn from `decisions`: the labelled first ones."""
     counts, drawings = pairs.counts, pairs.catalogue.drawings
-
-    def apart(block: Block) -> tuple[Floats]:
-        found = block.matching
-        return (total(found.pair, drawings.shapes.giou_distance(found.left, found.right), len(block.left)),)
-
     sigma, ks = _against_chance(pairs, decisions[drawings.counts[pairs.catalogue.number[decisions]] > 0])
     return Localisation(
         sigma=sigma,
         ks=ks,
-        giou_distance=pairs.mean(*pairs.gather(apart), pairs.tally.matched, "Mean GIoU distance of matches"),
+        giou_distance=pairs.mean(pairs.seen.apart, pairs.tally.matched, "Mean GIoU distance of matches"),
         share_of_objects=2 * int(counts.min(axis=0).sum()) / int(counts.sum()) if counts.any() else None,
     )
 
 
-def _against_chance(pairs: MatchedPairs, decisions: Ints) -> tuple[Estimate, Estimate]:
+def _against_chance(pairs: Observed, decisions: Ints) -> tuple[Estimate, Estimate]:
     """Sigma and KS from the non-empty decisions, with intervals from each part's influence on them."""
     ratings, catalogue = pairs.ratings, pairs.catalogue
     if not len(drawn := np.flatnonzero(pairs.counts.all(axis=0))):

@@ -1,11 +1,10 @@
 """Pairs of decisions on one unit with their objects matched: what every figure on objects averages over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...schemas.estimate import Estimate, Proportion
 from ...stats.arrays import Floats, Ints, Numbers, distinct, starts, total
@@ -17,7 +16,7 @@ from ...stats.threads import each
 from ..agreement.ratings import Ratings
 from .drawings import Catalogue
 
-Arrays = TypeVar("Arrays", bound=tuple[NDArray[Any], ...])
+Seen = TypeVar("Seen")
 
 _AGREEMENT = "Mean score of pairs of answers, not corrected for chance"
 _OBJECTS_IN_BLOCK = 1 << 17
@@ -39,30 +38,40 @@ def within(estimate: Estimate, low: float, high: float) -> Estimate:
 class Block:
     """The pairs on a run of whole units, few enough that their objects stay in the processor's cache."""
 
+    ratings: Ratings
+    catalogue: Catalogue
     left: Ints
     right: Ints
     matching: Matching
 
 
-class MatchedPairs:
-    """Decision `left[k]` of the ratings against decision `right[k]`, by unit. `catalogue` numbers their answers."""
+class MatchedPairs(Generic[Seen]):
+    """Decision `left[k]` of the ratings against decision `right[k]`, by unit. `catalogue` numbers their answers.
 
-    def __init__(self, ratings: Ratings, catalogue: Catalogue, a: Ints, b: Ints) -> None:
+    The matching itself is not kept: only its `tally`, and what `observe` makes of each block, as `seen`.
+    """
+
+    def __init__(
+        self, ratings: Ratings, catalogue: Catalogue, a: Ints, b: Ints, observe: Callable[[Block], Seen] | None = None
+    ) -> None:
         self.ratings, self.catalogue, number = ratings, catalogue, catalogue.number
         # Geometry says who goes left, so that reviewers' names cannot break a matching's ties.
-        swap = catalogue.place[number[a]] > catalogue.place[number[b]]
-        self.left, self.right, self.unit = np.where(swap, b, a), np.where(swap, a, b), ratings.unit[a]
+        swap = (b - a) * (catalogue.place[number[a]] > catalogue.place[number[b]])
+        self.left, self.right, self.unit = a + swap, b - swap, ratings.unit[a]
         self.counts = catalogue.drawings.counts[number[np.stack((self.left, self.right))]]
         """The number of objects in each pair's answers: a row for the left and one for the right."""
-        self._blocks = each(self._block, self._runs())
-        self.tally = Tally(*self.gather(lambda block: block.matching.tally))
+
+        def matched(run: slice) -> tuple[Tally, Any]:
+            left, right = self.left[run], self.right[run]
+            matching = catalogue.match(number[left], number[right])
+            return matching.tally, observe and observe(Block(ratings, catalogue, left, right, matching))
+
+        tallies, seen = zip(*each(matched, self._runs()), strict=True)
+        self.tally: Tally = _joined(tallies)
+        self.seen: Seen = _joined(seen) if observe else seen[0]
 
     def __len__(self) -> int:
         return len(self.left)
-
-    def gather(self, measure: Callable[[Block], Arrays]) -> Arrays:
-        """The arrays that each block gives, end to end."""
-        return cast("Arrays", tuple(map(np.concatenate, zip(*each(measure, self._blocks), strict=True))))
 
     def agreement(self, group: Ints, groups: int = 1) -> list[Estimate]:
         """The mean score in each group, given each pair's group or a negative number to leave it out."""
@@ -85,11 +94,12 @@ class MatchedPairs:
         objects = np.diff(np.append(0, np.cumsum(self.counts.sum(axis=0) + 1))[first])
         return [slice(first[run.start], first[run.stop]) for run in batches(objects, _OBJECTS_IN_BLOCK)] or [slice(0)]
 
-    def _block(self, pairs: slice) -> Block:
-        left, right, number = self.left[pairs], self.right[pairs], self.catalogue.number
-        return Block(left, right, self.catalogue.match(number[left], number[right]))
-
     def _by_unit(self, amount: Numbers, of: Numbers) -> tuple[Floats, Floats, Design]:
         units, row = distinct(self.unit[of > 0])
         amount, of = (total(row, values[of > 0], len(units)) for values in (amount, of))
         return amount, of, design(self.ratings, units)
+
+
+def _joined(pieces: Sequence[Any]) -> Any:
+    """Named tuples of arrays, end to end."""
+    return pieces[0]._make(map(np.concatenate, zip(*pieces, strict=True)))

@@ -185,30 +185,32 @@ class Draft:
 
 
 def drafted(texts: Iterable[str | None], kind: Kind) -> Iterator[Draft]:
-    """The answers a batch at a time, and always at least one batch."""
-    batch, characters = list[str | None](), 0
-    for text in texts:
-        batch.append(text)
-        if (characters := characters + len(text or "[]")) > _CHARACTERS:
-            yield _draft(batch, kind)
-            batch, characters = [], 0
-    yield _draft(batch, kind)
+    """The answers a batch at a time."""
+    unread = iter(texts)
+    while len((draft := _draft(unread, kind)).sketches):
+        yield draft
 
 
-def _draft(texts: Sequence[str | None], kind: Kind) -> Draft:
-    how = _NOTATIONS[kind]
-    parse, size = notation.parser(how.drawn), np.full((len(texts), 2), np.nan)
+def _draft(unread: Iterator[str | None], kind: Kind) -> Draft:
+    how, room = _NOTATIONS[kind], _CHARACTERS
+    parse = notation.parser(how.drawn)
     answers: list[list[Any]] = []
+    sizes: dict[int, notation.Point] = {}
     refusals: dict[int, BadShape] = {}
-    for text in texts:
+    for text in unread:
+        length = len(text or "[]")
         try:
-            if text is None or len(text) > MAX_CHARACTERS:
+            if text is None or length > MAX_CHARACTERS:
                 answer, refusals[len(answers)] = [], NO_ANSWER if text is None else _TOO_LONG
             elif not isinstance(answer := parse(text), list):
-                answer, size[len(answers)] = answer.objects, answer.size or np.nan
+                answer, sizes[len(answers)] = answer.objects, answer.size or (np.nan, np.nan)
         except UNREADABLE as error:
             answer, refusals[len(answers)] = [], notation.explained(error, kind)
         answers.append(answer)
+        if (room := room - length) < 0:
+            break
+    size = np.full((len(answers), 2), np.nan)
+    size[list(sizes)] = np.reshape(list(sizes.values()), (-1, 2))
     objects, places = _chained(answers), defaultdict[str | float, int](count().__next__)
     label = _packed([places[drawn.label] for drawn in objects], np.int64)
     numbers = _packed(_chained(how.read(objects)), np.float64).reshape(-1, how.width) + 0.0  # no negative zero

@@ -95,7 +95,8 @@ def _by_subsets(costs: Floats) -> Ints:
     for row in range(rows):
         column, rest = _subsets(width, row + 1)
         least.append((least[row][rest] + costs[row][column]).min(axis=1))
-    table, subset, found = np.arange(tables), least[rows].argmin(axis=0), np.empty((tables, rows), np.int64)
+    table, found = np.arange(int(tables)), np.empty((tables, rows), np.int64)
+    subset: Ints = least[-1].argmin(axis=0)
     for row in reversed(range(rows)):
         column, rest = (ways[subset] for ways in _subsets(width, row + 1))
         way = (least[row][rest, table[:, None]] + costs[row][column, table[:, None]]).argmin(axis=1)

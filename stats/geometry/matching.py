@@ -73,20 +73,23 @@ class Tally(NamedTuple):
         return self.same_label < self.objects
 
 
-@dataclass(frozen=True)
 class Matching:
-    """The matches of some pairs of answers: in each `pair`, the `left` shape with the `right` one."""
+    """The matches of `count` pairs of answers: slot `i` on the left with slot `j` on the right."""
 
-    pair: Ints
-    left: Ints
-    right: Ints
-    left_over: tuple[Side, Side]
-    """The unmatched objects of each side."""
-    mislabelled: Side
-    """The objects on the left whose match has another label."""
-    renamed: Side | None
-    """Where names were mapped, the right side under the left's."""
-    tally: Tally
+    def __init__(self, count: int, left: Side, right: Side, i: Ints, j: Ints, iou: Floats) -> None:
+        self.count, self.left, self.right, self.i, self.j, self.pair = count, left, right, i, j, left.pair[i]
+        self.mislabelled = np.flatnonzero(left.label[i] != right.label[j])
+        """The matches whose labels differ."""
+        self.left_over = left.without(i), right.without(j)
+        """The unmatched objects of each side."""
+        matched, odd = np.bincount(self.pair, minlength=count), self.pair[self.mislabelled]
+        self.tally = Tally(
+            matched=matched,
+            unmatched=np.bincount(np.concatenate([side.pair for side in self.left_over]), minlength=count),
+            same_label=matched - np.bincount(odd, minlength=count),
+            iou=total(self.pair, iou, count),
+            forfeited=total(odd, iou[self.mislabelled] / 2, count),
+        )
 
 
 def match(shapes: Shapes, left: Side, right: Side, count: int, threshold: float, *, rename: bool = False) -> Matching:
@@ -103,29 +106,19 @@ def match(shapes: Shapes, left: Side, right: Side, count: int, threshold: float,
         i, j, iou = i[enough], j[enough], iou[enough]
     one_more_pair = np.bincount(left.pair, minlength=count)[left.pair[i]]  # outweighs any gain in IoU
     chosen = np.flatnonzero(heaviest(i, j, one_more_pair + iou + NOISE * (left.label[i] == right.label[j])))
-    i, j, iou = i[chosen], j[chosen], iou[chosen]
-    pair, odd = left.pair[i], np.flatnonzero(left.label[i] != right.label[j])
-    left_over, matched = (left.without(i), right.without(j)), np.bincount(pair, minlength=count)
-    tally = Tally(
-        matched=matched,
-        unmatched=np.bincount(np.concatenate([side.pair for side in left_over]), minlength=count),
-        same_label=matched - np.bincount(pair[odd], minlength=count),
-        iou=total(pair, iou, count),
-        forfeited=total(pair[odd], iou[odd] / 2, count),
-    )
-    return Matching(pair, left.shape[i], right.shape[j], left_over, left[i[odd]], right if rename else None, tally)
+    return Matching(count, left, right, i[chosen], j[chosen], iou[chosen])
 
 
-def marked_time(shapes: Shapes, left: Side, right: Side, count: int) -> tuple[Floats, Floats]:
+def marked_time(shapes: Shapes, matching: Matching) -> tuple[Floats, Floats]:
     """For each pair of answers of segments, summed over labels: the time that both marked, and either."""
-    sides = left, right
+    sides = matching.left, matching.right
     labels = 1 + max(int(side.label.max(initial=0)) for side in sides)
     track = np.concatenate([track for side in sides for track in [side.pair * labels + side.label] * 2])
     time = np.concatenate([ends[0][side.shape] for side in sides for ends in (shapes.low, shapes.high)])
     order, slots = ascending(track, time), np.repeat([len(side.pair) for side in sides], 2)
     # One running sum counts the open segments of both sides: the left's in its low half, the right's in its high.
     held = np.cumsum(np.repeat([1, -1, 1 << 32, -1 << 32], slots)[order])[:-1]
-    lasts, ends = np.diff(time[order]), 2 * np.bincount(np.concatenate((left.pair, right.pair)), minlength=count)
+    lasts, ends = np.diff(time[order]), 2 * (matching.tally.objects + matching.tally.matched)
     either, both = held != 0, (held & 0xFFFFFFFF != 0) & (held >> 32 != 0)
     return sums(np.append(lasts * both, 0), ends), sums(np.append(lasts * either, 0), ends)
 
