@@ -1,7 +1,5 @@
 """The `refledger` program: one place that prints results and turns errors into exit codes."""
 
-import gc
-import io
 import os
 import shlex
 import sys
@@ -19,24 +17,6 @@ GROUPS = [starting.GROUP, reviewing.GROUP, serving.GROUP, reading.GROUP, releasi
 
 _SHARED = {"--json": 1, "--ledger": 2, "--key": 2}
 """Options that every command takes, and how many words each is."""
-
-
-def main() -> int:
-    # Commands are short and make few cycles, and none needs a pool of BLAS threads.
-    gc.disable()
-    bytes(31 << 20)  # once glibc has freed a block this large, it reuses smaller ones and does not map each anew
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        code = run(sys.argv[1:])
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = Exit.BAD_INPUT
-    gc.freeze()
-    return code
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..schemas import rubric as rubrics
 from ..schemas.errors import IntegrityError
-from ..stats.arrays import Ints, Mask, spread, starts
+from ..stats.arrays import Ints, Mask, numbered, spread, starts
 from .agreement.ratings import NONE, UNINSPECTABLE, UNRESOLVED, Ratings
 from .keys import constant, grouped, marked, match, positions
 from .rows import Rows
@@ -86,7 +86,7 @@ class Evidence:
         ratings = replace(
             self.ratings.only(spread(begin, end - begin)[1]),
             unit=np.repeat(np.arange(len(units)), end - begin),
-            part=np.cumsum(starts(self.ratings.part[units])) - 1,
+            part=numbered(starts(self.ratings.part[units])),
             lot=self.ratings.lot[units],
             standard=self.ratings.standard[units],
         )
@@ -235,7 +235,7 @@ def _units(state: State, rows: Ints, part: Ints, parts: int) -> tuple[Ints, Ints
     rank = words.lookup(sorted(words.ranked(step)[0], key=natural)) + 1
     order, new = grouped(part, rank[step])
     unit = np.empty_like(order)
-    unit[order] = np.cumsum(new) - 1
+    unit[order] = numbered(new)
     return unit[: len(rows)], part[order[new]], step[order[new]]
 
 

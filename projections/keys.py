@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..stats.arrays import Ints, Mask, starts
+from ..stats.arrays import Ints, Mask, numbered, starts
 
 _ROOM = 2**63
 
@@ -44,7 +44,7 @@ def earliest(*columns: Ints) -> Ints:
     if len(first) > 1:
         order, new = grouped(*columns)
         if not new.all():
-            first[order] = order[new][np.cumsum(new) - 1]
+            first[order] = order.compress(new)[numbered(new)]
     return first
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, islice
+from operator import itemgetter
 from typing import Any, cast
 
 import numpy as np
@@ -37,7 +38,8 @@ class Words:
         return self._codes[text]
 
     def codes(self, texts: Sequence[str | None]) -> Ints:
-        return np.fromiter(map(self._codes.__getitem__, texts), np.int64, len(texts))
+        # One call looks them all up. The two extras make it give a tuple however few texts there are.
+        return np.fromiter(itemgetter(*texts, None, None)(self._codes), np.int64, len(texts))
 
     def find(self, text: str | None) -> int:
         """The code of a text, or -1 if it was never seen."""

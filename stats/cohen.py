@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..schemas.errors import BadInput
 from ..schemas.estimate import Kappa, Proportion, Symmetry
-from .arrays import Floats, Ints, codes, ratio, total
+from .arrays import Floats, Ints, codes, numbered, ratio, total
 from .design import Design, Margins, charge
 from .distributions import binomial_tail, chi_square_tail
 from .intervals import ONE_LABEL, coefficients, proportions
@@ -54,7 +54,7 @@ class Comparison:
         rows = np.concatenate([np.arange(len(same)), differing])
         keys = self.design.group[rows] * self.size + np.concatenate([self.first, self.second[differing]])
         used = np.bincount(keys) > 0
-        design = self.design.take(rows, (np.cumsum(used) - 1)[keys], int(used.sum()))
+        design = self.design.take(rows, numbered(used)[keys], int(used.sum()))
         shares = proportions(2 * same[rows], design, "Specific agreement", of=1 + same[rows])
         found: list[dict[int, Proportion]] = [{} for _ in range(self.design.groups)]
         for key, share in zip(np.flatnonzero(used).tolist(), shares, strict=True):

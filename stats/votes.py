@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Ints, Mask, Numbers, codes, cross_sum, distinct, ratio, total
+from .arrays import Floats, Ints, Mask, Numbers, codes, cross_sum, distinct, numbered, ratio, total
 from .design import Design, Margins, lookup
 
 
@@ -69,5 +69,5 @@ class Votes:
         if self.paired.all():
             return self
         kept = self.paired[self.unit]
-        unit = (np.cumsum(self.paired) - 1)[self.unit[kept]]
+        unit = numbered(self.paired)[self.unit[kept]]
         return Votes(unit, self.label[kept], self.size, self.design.take(self.paired), self.count[kept])

@@ -12,7 +12,7 @@ from ...schemas.evaluation import Errors, LabelErrors, Score, SliceErrors, Treat
 from ...schemas.findings import Verdict
 from ...schemas.phrases import counted
 from ...schemas.rubric import Criterion, Sample
-from ...stats.arrays import Ints, Mask
+from ...stats.arrays import Ints, Mask, numbered
 from ...stats.intervals import exact_proportion, proportion
 from ..audit.criteria import judge
 from ..audit.figures import Measured, grouping, members
@@ -117,7 +117,7 @@ class Scoring:
         )
         if not rubric.has_objects:
             return errors
-        objects, rows = self._objects, np.cumsum(self._eligible)[units] - 1
+        objects, rows = self._objects, numbered(self._eligible)[units]
         shares = {
             "missed_objects": (objects.missed, objects.reference),
             "extra_objects": (objects.extra, objects.predicted),
@@ -136,7 +136,7 @@ class Scoring:
     def _per_label(self, units: Ints) -> list[LabelErrors]:
         rubric, labels = self._evidence.rubric, self._reference.label
         if rubric.has_objects:
-            objects, rows = self._objects, np.cumsum(self._eligible)[units] - 1
+            objects, rows = self._objects, numbered(self._eligible)[units]
             return [
                 LabelErrors(
                     label=label,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...schemas.agreement import Excluded, Repeatability, RoundFigures
-from ...stats.arrays import Mask, distinct, starts, total
+from ...stats.arrays import Mask, distinct, numbered, starts, total
 from ...stats.cohen import Comparison
 from .condensed import condense
 from .groups import headlines
@@ -21,7 +21,7 @@ def repeatability(ratings: Ratings) -> list[Repeatability]:
 
     # A series is one reviewer's decisions on one unit.
     begins = starts(ratings.unit * len(ratings.reviewers) + ratings.reviewer)
-    series, first = np.cumsum(begins) - 1, np.flatnonzero(begins)
+    series, first = numbered(begins), np.flatnonzero(begins)
     differs = total(series, ratings.answer != ratings.answer[first][series], len(first)) > 0
     repeated = (np.bincount(series) > 1) & (ratings.round[first] == 1)
     first, differs = first[repeated], differs[repeated]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, numbered
 from .edges import Boundaries
 from .masks import Masks
 from .polygons import Polygons
@@ -44,7 +44,7 @@ class Regions(Shapes):
         for kind, drawn in ((Form.POLYGON, polygons), (Form.MASK, masks)):
             if drawn:
                 size[form == kind] = drawn.area * self._pixel[form == kind]
-        self._mask = np.cumsum(form == Form.MASK) - 1
+        self._mask = numbered(form == Form.MASK)
         super().__init__(low, high, size)
 
     def divided(self, unit: Floats) -> "Regions":

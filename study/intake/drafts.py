@@ -7,11 +7,11 @@ from typing import cast
 
 import numpy as np
 
-from ...projections.keys import grouped, listed, pack, positions
+from ...projections.keys import grouped, listed, pack
 from ...projections.rows import NUMBERS, Coded, Lexicon
 from ...projections.state import State
 from ...schemas.events import MAX_ROWS, RowEvent
-from ...stats.arrays import Ints, starts
+from ...stats.arrays import Ints, counted
 
 _BLOCK_BITS = 13
 _LEAST_RUN = 256
@@ -31,8 +31,11 @@ class Draft:
         return len(self.columns["part"])
 
     def events(self, words: Lexicon) -> Iterator[RowEvent]:
-        for rows in self._chunks():
-            written = {name: _written(words, name, codes[rows]) for name, codes in self.columns.items()}
+        for rows, shared in self._chunks():
+            written = {
+                name: _written(words, name, codes[rows[:1] if name in shared else rows])
+                for name, codes in self.columns.items()
+            }
             # Arrays of integers need no validation, so they reach the JSON without becoming Python objects.
             arrays = {name: values for name, values in written.items() if isinstance(values, np.ndarray)}
             others = {
@@ -47,22 +50,23 @@ class Draft:
         if len(self):
             state.apply(self.kind.model_construct(None, count=len(self), **self.fields), "", 0, self.columns)
 
-    def _chunks(self) -> Iterator[Ints]:
-        """The rows of each event.
+    def _chunks(self) -> Iterator[tuple[Ints, Sequence[str]]]:
+        """The rows of each event, and the columns that are known to have one value in them.
 
         Rows that share their values in `by` go together, so that those are written once an event. They do so
         within blocks of parts, whose ids then stay in the processor's cache whenever the log is read.
         """
-        order, cuts = np.arange(len(self)), [0, len(self)]
+        order, runs = np.arange(len(self)), dict[int, int]()
         if self.by is not None and len(self) > _LEAST_RUN:
             part = self.columns["part"]
             key = pack([part >> _BLOCK_BITS, *(self.columns[name] for name in self.by if name in self.columns)])
             order = grouped(key, part)[0]
-            bounds = np.append(positions(starts(key[order])), len(self))
-            long = np.diff(bounds) >= _LEAST_RUN
-            cuts = sorted({*cuts, *listed(bounds[:-1][long]), *listed(bounds[1:][long])})
-        for begin, end in pairwise(cuts):
-            yield from (order[start : min(start + MAX_ROWS, end)] for start in range(begin, end, MAX_ROWS))
+            sizes = counted(key)[:, 1]
+            ends, long = np.cumsum(sizes), sizes >= _LEAST_RUN
+            runs = dict(zip(listed((ends - sizes)[long]), listed(ends[long]), strict=True))
+        for begin, end in pairwise(sorted({0, len(self), *runs, *runs.values()})):
+            for start in range(begin, end, MAX_ROWS):
+                yield order[start : min(start + MAX_ROWS, end)], self.by if self.by and begin in runs else ()
 
 
 def _written(words: Lexicon, name: str, codes: Ints) -> Ints | list[str | None] | str | int:
