@@ -12,9 +12,10 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     bytes(31 << 20)  # once glibc has freed a block this large, it reuses smaller ones and does not map each anew
-    streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
+    streams = list(filter(None, (sys.stdout, sys.stderr)))
     for stream in streams:
-        stream.reconfigure(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
     from .commands import Exit
     from .main import run

@@ -1,9 +1,11 @@
 """A log in memory that holds nothing unverified."""
 
+import os
 import re
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..schemas.base import FORMAT
 from ..schemas.errors import BadInput, IntegrityError, Refused
@@ -13,6 +15,9 @@ from .entry import NO_PREVIOUS, Entry, refuse_newer_format
 from .merkle import Tree, leaf_hash
 from .notes import Signer, Verifier, open_note, unverified_text
 from .roles import Keyring
+
+_SIGNATURES = 256
+_verifier = lru_cache(Verifier.parse)
 
 
 @dataclass(frozen=True)
@@ -74,15 +79,22 @@ class History:
                 raise IntegrityError(f"Checkpoint {min(missing)} is missing: the events before it are unsigned.")
             self.notes |= {size: notes[size] for size in sizes}
             try:
-                for size in {self.entries[size - 1].key: size for size in sizes}.values():
-                    self._check_signature(size)
+                self._check_signatures({self.entries[size - 1].key: size for size in sizes}.values())
             except IntegrityError:
                 self.check_every_signature()  # to name the first commit that is wrong
                 raise
 
     def check_every_signature(self) -> None:
-        for size in self.notes:
-            self._check_signature(size)
+        """A batch of commits to a thread, since a signature is checked without the interpreter."""
+        sizes = list(self.notes)
+        batches = [sizes[at : at + _SIGNATURES] for at in range(0, len(sizes), _SIGNATURES)]
+        if len(batches) < 2:
+            self._check_signatures(sizes)
+        else:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+                list(pool.map(self._check_signatures, batches))
 
     @contextmanager
     def tentatively(self) -> Generator[None]:
@@ -137,16 +149,17 @@ class History:
         self.entries.append(entry)
         self.tree.append(leaf_hash(entry.body))
 
-    def _check_signature(self, size: int) -> None:
-        note, author = self.notes[size], Verifier.parse(self.entries[size - 1].key)
-        try:
-            text = open_note(note, [author]).text
-        except IntegrityError as error:
-            raise IntegrityError(f"Checkpoint {size} does not verify: {error}.") from None
-        if text != self.checkpoint(size).text:
-            raise IntegrityError(f"Checkpoint {size} signs another log: event {size - 1} or an earlier one changed.")
-        if note.count(b"\n") != 5:
-            raise IntegrityError(f"Checkpoint {size} has a line that was added after its commit.")
+    def _check_signatures(self, sizes: Iterable[int]) -> None:
+        for size in sizes:
+            try:
+                text = open_note(note := self.notes[size], [_verifier(self.entries[size - 1].key)]).text
+            except IntegrityError as error:
+                raise IntegrityError(f"Checkpoint {size} does not verify: {error}.") from None
+            if text != self.checkpoint(size).text:
+                changed = f"event {size - 1} or an earlier one changed"
+                raise IntegrityError(f"Checkpoint {size} signs another log: {changed}.")
+            if note.count(b"\n") != 5:
+                raise IntegrityError(f"Checkpoint {size} has a line that was added after its commit.")
 
     def _head(self) -> str:
         return self.tree.leaf(-1).hex() if self.entries else NO_PREVIOUS

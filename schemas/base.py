@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 if TYPE_CHECKING:
     import polars as pl
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 FORMAT = 1
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]

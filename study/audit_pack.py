@@ -23,7 +23,8 @@ from .inquiry import Inquiry
 from .reporting import for_page, shown_exceptions, signed_report
 
 _COUNTS = frozenset({"parts", "table", "adjudication", "corrections", "counts", "count", "of", "n"})
-_JUDGEMENTS = frozenset({"findings", "criteria"})
+_JUDGEMENTS = frozenset({"findings", "criteria", "misses", "classification"})
+"""What another version may see otherwise. The last two depend on which of two equally good matchings it takes."""
 _VERDICTS = frozenset({"outcome", "kind", "cohort", "reviewers", "reviewer", "snapshot_hash", "sha256"})
 
 
@@ -69,7 +70,7 @@ def examine_pack(inquiry: Inquiry, bundle: Bundle, stated: Release, signer: Veri
         passed(
             "the manifest, the exceptions and every figure rebuild from the events"
             if alike
-            else f"the manifest, the exceptions and every count rebuild; version {report['version']} made the estimates"
+            else f"the manifest, the exceptions and the counts rebuild; version {report['version']} made the estimates"
         )
     return history, release
 

@@ -112,12 +112,12 @@ def _inferred(tables: Sequence[Table], slices: Sequence[str]) -> Rubric:
         if not is_unanswered(cell, cells)
     }
     alike: dict[str, str] = {}
-    for cell in () if answers else spelt.values():
+    arbitrary = any(table.arbitrary_names for table in tables)
+    for cell in () if arbitrary else spelt.values():
         if (twin := alike.setdefault(skeleton(cell), cell)) != cell:
             raise BadInput(f"Are {some([twin, cell])} one label? Write it one way, or give a --rubric with [aliases].")
     labels = [word if is_number(word) else cell for word, cell in spelt.items()]
     labels.sort(key=float if all(map(is_number, labels)) else lambda label: natural(label.casefold()))
-    arbitrary = any(table.arbitrary_names for table in tables)
     source = tables[0].source
     try:
         return Rubric.model_validate(

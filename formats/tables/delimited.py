@@ -8,15 +8,16 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...schemas.errors import BadInput
 from ..files import File
 from ..problems import Problems, quoted
-from ..table import Column
-from .grid import MAX_OBJECTS_CELL, SPACE, Flaw, Grid, Integers, Row, check_size, count_bytes
+from .grid import MAX_OBJECTS_CELL, SPACE, Flaw, Grid, Integers, Row, check_size, count_bytes, of_cells, pieces
 from .header import ROWS_SEARCHED, Header, find_header
 from .layout import Request
 
@@ -130,17 +131,14 @@ def _irregular(name: str, data: bytes, separator: str, header: Header, skipped: 
     )
     problems.refuse()
 
-    def column(at: int) -> Column:
-        raw = Column.of(header.names[at], [row[at] if at < len(row) else None for row in rows])
-        return raw.map(lambda cell: cell.strip(SPACE) or None)
-
     fix = f"Add what is missing, or a {quoted(separator)} for each empty cell."
     flaws = [
         Flaw(at, found, f"the row ends early, after {size} of {width} cells", fix, in_optional_columns=False)
         for size, found in short.items()
         for at in range(size, width)
     ]
-    return Grid(header.names, lines, column, flaws=flaws)
+    grid = of_cells(header.names, lines, lambda at: [row[at] if at < len(row) else None for row in rows])
+    return replace(grid, flaws=flaws)
 
 
 def _regular(name: str, data: bytes, separator: str, header: Header, skipped: int) -> Grid | None:
@@ -176,25 +174,25 @@ def _record_lines(name: str, data: bytes, start: int, separator: int, width: int
     text = np.frombuffer(data, np.uint8, offset=start)
     count = count_bytes(text, ord("\n")) + (not data.endswith(b"\n"))
     check_size(name, count, 0)
-    has_quotes = data.find(b'"', start) >= 0
-    if not has_quotes and count_bytes(text, separator) == (width - 1) * count:
+    if data.find(b'"', start) < 0 and count_bytes(text, separator) == (width - 1) * count:
         return np.arange(1, count + 1)
-    breaks = np.flatnonzero(text == ord("\n"))
-    ends = np.arange(len(breaks))
-    is_separator = text == separator
-    if has_quotes:
-        is_quote = text == ord('"')
-        quotes = np.flatnonzero(is_quote)
-        before, after = quotes[0::2] - 1, quotes[1::2] + 1
-        beside = np.concatenate([text[before[before >= 0]], text[after[after < len(text)]]])
-        if len(quotes) % 2 or not np.isin(beside, [separator, *b'"\r\n']).all():
+    breaks, ends, separators, is_open = list[Integers](), list[NDArray[np.bool_]](), 0, False
+    for begin, piece in pieces(data, start):
+        is_quote, is_break, is_separator = piece == ord('"'), piece == ord("\n"), piece == separator
+        inside = np.logical_xor.accumulate(is_quote) ^ is_open
+        plain = ~(is_quote | is_break | is_separator | (piece == ord("\r")))
+        if (is_quote[1:] & inside[1:] & plain[:-1]).any() or (is_quote[:-1] & ~inside[:-1] & plain[1:]).any():
             return None
-        outside = ~np.logical_xor.accumulate(is_quote)
-        is_separator &= outside
-        ends = ends[outside[breaks]]
-    lines = np.concatenate([[1], ends + 2])
-    sizes = np.diff(np.concatenate([[-1], breaks[ends], [len(text)]])) - 1
-    blank = np.count_nonzero(sizes == 0) + np.count_nonzero(text[breaks[ends[sizes[:-1] == 1]] - 1] == ord("\r"))
-    if np.count_nonzero(is_separator) != (width - 1) * (len(lines) - blank):
+        found = np.flatnonzero(is_break)
+        breaks.append(found + begin - start)
+        ends.append(~inside[found])
+        separators, is_open = separators + np.count_nonzero(is_separator & ~inside), bool(inside[-1])
+    if is_open or not breaks:
+        return None
+    last = np.flatnonzero(np.concatenate(ends))
+    lines, stops = np.concatenate([[1], last + 2]), np.concatenate(breaks)[last]
+    sizes = np.diff(np.concatenate([[-1], stops, [len(text)]])) - 1
+    blank = np.count_nonzero(sizes == 0) + np.count_nonzero(text[stops[sizes[:-1] == 1] - 1] == ord("\r"))
+    if separators != (width - 1) * (len(lines) - blank):
         return None
     return lines if sizes[-1] else lines[:-1]

@@ -1,5 +1,7 @@
 """Columns that polars holds: a user's frame, Parquet, a worksheet or a large CSV file."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -26,6 +28,13 @@ def from_polars(
         lambda at: _column(names[at], frame.to_series(at)),
         lambda at, order: _instants(frame.to_series(at), order),
     )
+
+
+def from_lists(headers: tuple[str, ...], lines: Integers, cells: Callable[[int], list[str | None]]) -> Grid:
+    def series(at: int) -> pl.Series:
+        return pl.Series(cells(at), dtype=pl.String)
+
+    return Grid(headers, lines, lambda at: _column(headers[at], series(at)), lambda at, to: _instants(series(at), to))
 
 
 def from_parquet(file: File) -> Grid:

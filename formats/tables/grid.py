@@ -1,6 +1,6 @@
 """What every container gives: named columns of text, not yet matched to fields."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
 from typing import Any, Literal
@@ -18,6 +18,8 @@ MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
 MAX_OBJECTS_CELL = 16_000_000
 
+MANY_ROWS = 50_000
+"""From here on, polars and threads repay the time that they take to start."""
 _PIECE = 1 << 19
 
 SPACE = " \0\t\r\n\v\f\x85\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
@@ -54,6 +56,15 @@ class Grid:
     is_workbook: bool = False
 
 
+def of_cells(headers: tuple[str, ...], lines: Integers, cells: Callable[[int], list[str | None]]) -> Grid:
+    """A grid whose columns come as lists of text, perhaps with outer spaces."""
+    if len(lines) < MANY_ROWS:
+        return Grid(headers, lines, lambda at: Column.of(headers[at], cells(at)).map(cell_text))
+    from .frames import from_lists
+
+    return from_lists(headers, lines, cells)
+
+
 def check_size(name: str, rows: int, columns: int) -> None:
     for count, limit, what in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
         if count > limit:
@@ -63,6 +74,14 @@ def check_size(name: str, rows: int, columns: int) -> None:
 def count_bytes(text: NDArray[np.uint8], byte: int) -> int:
     """Counted in pieces that stay in the processor's cache, which is several times as quick."""
     return sum(int(np.count_nonzero(text[at : at + _PIECE] == byte)) for at in range(0, len(text), _PIECE))
+
+
+def pieces(data: bytes, start: int = 0) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Runs of whole lines that stay in the processor's cache, each with where it begins."""
+    while start < len(data):
+        end = data.find(b"\n", start + _PIECE) + 1 or len(data)
+        yield start, np.frombuffer(data, np.uint8, end - start, start)
+        start = end
 
 
 def cell_text(value: Any) -> str | None:

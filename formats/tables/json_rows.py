@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,16 @@ from msgspec import Raw
 from msgspec.json import Decoder, decode, encode
 
 from ...schemas.errors import BadInput
-from ..problems import Problems
+from ..problems import Problems, quoted
 from ..table import Column, Lazily
-from .grid import Grid, Integers, cell_text, check_size, count_bytes
+from .grid import Grid, Integers, cell_text, check_size, count_bytes, of_cells, pieces
 from .records import no_record
 
 _Record = dict[str, Raw] | list[Any] | str | float | bool | None
 _RECORD, _ARRAY = Decoder(_Record), Decoder(list[_Record])
 _UNREADABLE = (ValueError, RecursionError)
-_IS_ARRAY, _LINE_END = re.compile(rb"\s*\["), re.compile(rb"\n|\r\n?|\Z")
+_IS_ARRAY = re.compile(rb"\s*\[")
 _NULL = Raw(b"null")
-_PIECE = 1 << 19
 
 
 class _Fields:
@@ -50,27 +50,28 @@ class _Fields:
 
     def grid(self) -> Grid:
         keys = list(self._fields)
-        return Grid(tuple(key.strip() for key in keys), np.concatenate(self._lines), lambda at: self._column(keys[at]))
+        grid = of_cells(tuple(map(str.strip, keys)), np.concatenate(self._lines), lambda at: self._cells(keys[at]))
 
-    def _column(self, key: str) -> Column:
-        rows, pieces = zip(*self._fields[key], strict=True)
-        if key == "objects":
-            values = [value for piece in pieces for value in piece]
-            given = Column(key, Lazily(_objects_text, [*values, _NULL]), np.arange(len(values) + 1))
-        else:
-            given = self._parsed(key.strip(), pieces)
-        codes = np.full(self._rows, given.codes[-1])
-        codes[np.concatenate(rows)] = given.codes[:-1]
-        return Column(given.header, given.values, codes)
+        def column(at: int) -> Column:
+            return self._objects() if keys[at] == "objects" else grid.column(at)
 
-    def _parsed(self, header: str, pieces: Sequence[bytes]) -> Column:
-        """The values, and then an empty one."""
-        try:
-            lists: Iterator[list[Any]] = map(decode, [*pieces, b"[null]"])
-            cells = (value if type(value) is str else cell_text(value) for values in lists for value in values)
-            return Column.of(header, cells).map(cell_text)
-        except _UNREADABLE as error:
-            raise BadInput(f'{self._name}, column "{header}": a value is not valid JSON: {error}.') from None
+        return replace(grid, column=column)
+
+    def _cells(self, key: str) -> list[str | None]:
+        cells = np.full(self._rows, None)
+        for rows, values in self._fields[key]:
+            try:
+                cells[rows] = [cell if type(cell) is str else cell_text(cell) for cell in decode(values)]
+            except _UNREADABLE as error:
+                raise BadInput(f"{self._name}, column {quoted(key)}: a value is not valid JSON: {error}.") from None
+        return cells.tolist()
+
+    def _objects(self) -> Column:
+        rows, runs = zip(*self._fields["objects"], strict=True)
+        values = [value for run in runs for value in run]
+        codes = np.full(self._rows, len(values))
+        codes[np.concatenate(rows)] = np.arange(len(values))
+        return Column("objects", Lazily(_objects_text, [*values, _NULL]), codes)
 
 
 def from_json(name: str, data: bytes) -> Grid:
@@ -81,7 +82,7 @@ def from_json(name: str, data: bytes) -> Grid:
         if (records := _document(data)) is not None:
             fields.add(records, np.arange(1, len(records) + 1))
         else:
-            for records, lines in _pieces(data):
+            for records, lines in _by_lines(data):
                 fields.add(records, lines)
     except _UNREADABLE as error:
         raise _refusal(name, data, error) from None
@@ -100,12 +101,11 @@ def _document(data: bytes) -> list[_Record] | None:
     return _ARRAY.decode(inner) if _IS_ARRAY.match(inner) else [whole]
 
 
-def _pieces(data: bytes) -> Iterator[tuple[list[_Record], Integers]]:
+def _by_lines(data: bytes) -> Iterator[tuple[list[_Record], Integers]]:
     """The records on a few thousand lines at a time, and their line numbers."""
-    start, before = 0, 0
-    while start < len(data) and (end := _LINE_END.search(data, start + _PIECE)):
-        piece, start = memoryview(data)[start : end.end()], end.end()
-        records, count = _RECORD.decode_lines(piece), count_bytes(np.frombuffer(piece, np.uint8), ord("\n"))
+    before = 0
+    for _, piece in pieces(data):
+        records, count = _RECORD.decode_lines(piece.data), count_bytes(piece[:-1], ord("\n")) + 1
         lines = np.arange(count)
         if len(records) != count:
             filled = [bool(line.strip()) for line in bytes(piece).splitlines()]

@@ -15,12 +15,11 @@ from ..table import Column, Table
 from .advice import refusal
 from .dates import instants, with_clock
 from .fields import REFERENCE_VALUE, TRAINING, key, ranks
-from .grid import MAX_CELL, Grid, Integers, Order, check_size, paired
+from .grid import MANY_ROWS, MAX_CELL, Grid, Integers, Order, check_size, paired
 from .images import read_images
 from .layout import Layout, Request, lay_out
 from .margins import data_rows
 
-_WORTH_THREADS = 50_000
 _REQUIRED = ("part", "presentation", "reviewer", "decision", "objects", "prediction", "score")
 
 
@@ -92,7 +91,7 @@ def _fetch(grid: Grid, layout: Layout, order: Order | None) -> tuple[dict[int, C
     positions = sorted(set(layout.taken) - {timed})
     with ExitStack() as running:
         fetch = map
-        if grid.instants and len(grid.lines) >= _WORTH_THREADS:
+        if grid.instants and len(grid.lines) >= MANY_ROWS:
             from concurrent.futures import ThreadPoolExecutor
 
             fetch = running.enter_context(ThreadPoolExecutor(4)).map

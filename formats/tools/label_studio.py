@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Annotated, NamedTuple, NotRequired
 from urllib.parse import unquote
 
-from pydantic import Field, StringConstraints, TypeAdapter
+from pydantic import AfterValidator, Field, GetPydanticSchema, StringConstraints, TypeAdapter
 from typing_extensions import TypedDict
 
 from ...schemas.errors import BadInput
@@ -30,6 +30,13 @@ _SAVING_MILLISECONDS = 1000
 """The two times of one save differ a little."""
 
 
+def _milliseconds(time: datetime) -> int:
+    return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)
+
+
+_Time = Annotated[datetime, AfterValidator(_milliseconds)]
+_Instant = Annotated[int, GetPydanticSchema(lambda _, schema: schema(_Time))]
+"""Read as a date and time, and kept as Unix milliseconds."""
 _Key = Annotated[int | Annotated[str, StringConstraints(strip_whitespace=True)], Field(union_mode="left_to_right")]
 """A task's or an account's number, also where a data frame made it `2.0`, or else a name."""
 
@@ -45,8 +52,8 @@ class Annotation(TypedDict, total=False):
     result: list[Result]
     was_cancelled: bool | None
     skipped: bool | None
-    created_at: datetime | None
-    updated_at: datetime | None
+    created_at: _Instant | None
+    updated_at: _Instant | None
     last_action: str | None
     parent_prediction: object
     parent_annotation: object
@@ -170,7 +177,7 @@ def _submissions(export: Export, task: Task, line: int, part: str, controls: dic
     # A region keeps its id when it is copied, so an id seen before was not drawn afresh.
     seen = set(_predicted_ids(predictions))
     annotations = task.get("annotations") or task.get("completions") or []
-    for annotation in sorted(annotations, key=lambda each: _milliseconds(each.get("created_at"))):
+    for annotation in sorted(annotations, key=lambda each: each.get("created_at") or 0):
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             export.set_aside["skipped annotations"] += 1
             continue
@@ -180,7 +187,7 @@ def _submissions(export: Export, task: Task, line: int, part: str, controls: dic
         ids = [region for result in results if (region := result.get("id"))]
         copied = not seen.isdisjoint(ids)
         seen.update(ids)
-        answer = Answer(line, part, author, timestamp=_milliseconds(annotation.get("created_at")))
+        answer = Answer(line, part, author, timestamp=annotation.get("created_at") or 0)
         answer.dependence = PRE_FILLED if copied else _dependence(annotation)
         yield _Submission(answer, list(marks(export, results, controls)))
 
@@ -199,10 +206,7 @@ def _dependence(annotation: Annotation) -> str | None:
     author, saver = _aliases(annotation.get("completed_by")), _aliases(annotation.get("updated_by"))
     if author and saver and set(author).isdisjoint(saver):
         return "saved by another account"
-    created, updated = (
-        _milliseconds(annotation.get("created_at")),
-        _milliseconds(annotation.get("updated_at")),
-    )
+    created, updated = annotation.get("created_at") or 0, annotation.get("updated_at") or 0
     if annotation.get("last_action") == "updated" or 0 < created < updated - _SAVING_MILLISECONDS:
         return "edited later"
     return None
@@ -212,10 +216,6 @@ def _aliases(account: _Account | int | str | None) -> list[str]:
     """What an account is known by, best first."""
     names = (account.get("email"), account.get("id")) if isinstance(account, dict) else (account,)
     return [str(name) for name in names if name not in (None, "")]
-
-
-def _milliseconds(time: datetime | None) -> int:
-    return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000) if time else 0
 
 
 def _frame_rate(task: Task) -> float | None:

@@ -28,6 +28,8 @@ HEADER = ["part", "reviewer", "decision"]
 def either_parser(request, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr(delimited, "LARGE", 0)
+        monkeypatch.setattr(grid, "MANY_ROWS", 0)
+        monkeypatch.setattr(grid, "_PIECE", 16)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +191,7 @@ def test_an_archive_that_is_no_workbook(tmp_path):
         decisions(tmp_path / "a.zip")
 
 
-def test_json(tmp_path):
+def test_json(tmp_path, either_parser):
     one, two = '{"part": 7, "rater": "A", "label": 1.0}', '{"part": "007", "rater": "A", "label": null}'
     expected = [("7", "A", "1"), ("007", "A", None)]
     lines = decisions(saved(tmp_path, f"{one}\n\n{two}\n", "a.jsonl"))
@@ -197,6 +199,43 @@ def test_json(tmp_path):
     assert rows(decisions(saved(tmp_path, f"[{one},\n{two}]", "a.json"))) == expected
     with pytest.raises(BadInput, match="row 2: this is not valid JSON"):
         decisions(saved(tmp_path, f"{one}\n{two[:-1]}\n", "a.jsonl"))
+
+
+FIRST = '{"part": 12345678901234567890123, "rater": " A", "label": "x", "time": "2026-01-02T00:00:00Z"}'
+SECOND = '{"label": true, "note": [{}], "part": "p2", "rater": "B"}'
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        (f"{FIRST}\n{SECOND}", [1, 2]),
+        (f"{FIRST}\n\n{SECOND}", [1, 3]),
+        (f"\r\n{FIRST}\r\n \t\r\n{SECOND}\r\n\r\n\x1a", [2, 4]),
+        (f"{FIRST}\r{SECOND}\r", [1, 2]),
+        (f"\ufeff{FIRST}\n\ufeff{SECOND}\n", [1, 2]),
+        (f'{{\n  "rows": [\n{FIRST},\n{SECOND}\n]\n}}\n', [1, 2]),
+    ],
+)
+def test_json_as_it_is_saved(tmp_path, either_parser, content, lines):
+    table = decisions(saved(tmp_path, content, "a.jsonl"))
+    assert rows(table) == [("12345678901234567890123", "A", "x"), ("p2", "B", "true")]
+    assert (table.lines.tolist(), table.timestamps.tolist()) == (lines, [1_767_312_000_000, 0])
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (f"{FIRST}\n{FIRST} {SECOND}\n", "row 2: this is not valid JSON"),
+        (f"{FIRST}\n\n[1]\n", "row 3: .* is not a record"),
+        (f"[{FIRST},\n{SECOND},]", "line 2: this is not valid JSON"),
+        (f"{FIRST}\n" + SECOND.replace("true", "1e999"), 'column "label": a value is not valid JSON'),
+        (f"{FIRST}\n" + SECOND.replace("[{}]", "[" * 10**5), "row 2: this is not valid JSON"),
+    ],
+    ids=["two on a line", "a list", "a trailing comma", "no finite number", "deep"],
+)
+def test_json_that_is_refused(tmp_path, either_parser, content, reason):
+    with pytest.raises(BadInput, match=reason):
+        decisions(saved(tmp_path, content, "a.jsonl"))
 
 
 def test_a_key_spelt_in_two_ways_is_named():

@@ -6,6 +6,7 @@ import pytest
 from ledgers import ROWS, failure, forge, history_of, rows_of, signer, write_rows
 from studies import RUBRIC, having, settle
 
+from refledger.ledger import history
 from refledger.ledger.checkpoint import Checkpoint
 from refledger.ledger.entry import Entry
 from refledger.ledger.merkle import leaf_hash
@@ -212,3 +213,15 @@ def test_signed_bytes_in_a_wrong_form(path, home, event, old, new):
 def test_an_unknown_type_asks_for_an_upgrade(path, home):
     with pytest.raises(Refused, match="upgrade"):
         verify(sign_bytes(path, home, ATTESTED, old=b"statement.attested", new=b"statement.sworn"))
+
+
+def test_one_bad_signature_among_many_commits_is_named(study, path, home, monkeypatch):
+    monkeypatch.setattr(history, "_SIGNATURES", 2)
+    for number in range(7):
+        study.record(part=f"Q{number}", reviewer="A", decision="pass")
+    assert verify(path, home=home).verified
+    events, notes = rows_of(path)
+    for at, (size, note) in enumerate(notes[:-1]):
+        swapped = note.rpartition(b"\n\n")[0] + b"\n\n" + notes[-1][1].rpartition(b"\n\n")[2]
+        forged = write_rows(path.with_name("forged.ledger"), events, [*notes[:at], (size, swapped), *notes[at + 1 :]])
+        assert f"Checkpoint {size} does not verify" in failure(verify(forged, home=home))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tabular import decisions, rows, saved
 
 from refledger.formats.sheets import write_table
-from refledger.formats.tables import delimited
+from refledger.formats.tables import delimited, grid
 from refledger.formats.tables.grid import SPACE
 from refledger.schemas.errors import BadInput
 
@@ -45,9 +45,10 @@ LINES = (st.lists(CELLS, min_size=3, max_size=3) | st.lists(CELLS, max_size=4)).
     st.lists(LINES, max_size=4),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from(["", '"A\ntitle"\n', '5" title\n\n']),
+    st.sampled_from([1, 9, 1000]),
 )
-def test_both_csv_parsers_agree(tmp_path, lines, end, title):
+def test_both_csv_parsers_agree(tmp_path, lines, end, title, piece):
     path = saved(tmp_path, title + end.join(["part,reviewer,decision", *lines]))
     careful = outcome(path)
-    with patch.object(delimited, "LARGE", 0):
+    with patch.object(delimited, "LARGE", 0), patch.multiple(grid, _PIECE=piece, MANY_ROWS=0):
         assert outcome(path) == careful

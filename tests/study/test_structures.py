@@ -156,3 +156,12 @@ def test_a_real_export_counts_what_is_not_provably_independent(outside_data, que
     assert report.sections[0].parts.enrolled == 130
     assert sum(report.sections[0].provenance.not_provably_independent.values()) > 130
     assert "example.org" not in report.model_dump_json()
+
+
+def test_with_no_rubric_a_label_of_objects_in_two_spellings_is_named():
+    rows = [
+        {"part": "p", "reviewer": who, "objects": [{"label": label, "segment": [0, 1]}]}
+        for who, label in (("A", "dent"), ("B", "dent."))
+    ]
+    with pytest.raises(BadInput, match="one label"):
+        check(rows)
