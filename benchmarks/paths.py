@@ -1,5 +1,9 @@
-"""Times every command, and the main ones on awkward shapes: `python benchmarks/paths.py [commands|shapes|api]`."""
+"""Times every command, and the main ones on awkward shapes: `python benchmarks/paths.py [TABLE...]`.
 
+The tables are commands, shapes, files and api; all by default.
+"""
+
+import json
 import shlex
 import sys
 import time
@@ -7,6 +11,7 @@ import time
 import data
 import numpy as np
 import polars as pl
+from structures import INPUTS
 from timing import header, product, row, scratch, timed
 
 from refledger.study import Study, check
@@ -14,13 +19,13 @@ from refledger.study import Study, check
 MILLION = 1_000_000
 
 
-def runner(programs, name, labels=4):
+def runner(programs, name, labels=4, rubric=None):
     folder = scratch(name)
 
     def run(line):
         return timed(programs / "refledger", *shlex.split(line), folder=folder, codes=(0, 3))
 
-    run(f"init --rubric {data.rubric(folder / 'rubric.toml', labels).name}")
+    run(f"init --rubric {shlex.quote(str(rubric or data.rubric(folder / 'rubric.toml', labels)))}")
     return folder, run
 
 
@@ -148,6 +153,48 @@ def shapes(programs):
         row(name, imported, report.seconds, run("verify").seconds, report.megabytes)
 
 
+def label_studio(frame):
+    """A task for each part, with an annotation for each decision."""
+    choice = {"from_name": "q", "to_name": "image", "type": "choices"}
+    tasks = {}
+    for part, _, reviewer, decision, moment in frame.iter_rows():
+        task = tasks.setdefault(part, {"id": len(tasks), "data": {"image": f"/upload/{part}.png"}, "annotations": []})
+        result = [choice | {"value": {"choices": [decision]}}]
+        task["annotations"].append({"completed_by": int(reviewer[1:]), "created_at": moment, "result": result})
+    return json.dumps(list(tasks.values()))
+
+
+FILES = {
+    "a million in CSV with every cell quoted": lambda frame, path: frame.write_csv(path, quote_style="always"),
+    "a million in CSV with rows that end early": lambda frame, path: path.write_text(
+        frame.write_csv().replace("timestamp\n", "timestamp,note\n")
+    ),
+    "a million in German Excel's CSV": lambda frame, path: path.write_text(
+        "Prüfung\n\n" + frame.with_columns(lot="Lös " + pl.col("lot")).write_csv(separator=";"), "cp1252"
+    ),
+    "a million in Parquet": pl.DataFrame.write_parquet,
+    "a million in JSON Lines": pl.DataFrame.write_ndjson,
+    "200,000 from Label Studio": lambda frame, path: path.write_text(label_studio(frame.sort("part").head(200_000))),
+}
+
+
+def files(programs):
+    header("File", "`import` (s)", "`report` (s)", "`verify` (s)", "`import` (MB)")
+
+    def time_all(name, run, file):
+        imported = run(f"import {file}")
+        row(name, imported.seconds, run("report").seconds, run("verify").seconds, imported.megabytes)
+
+    for name, write in FILES.items():
+        folder, run = runner(programs, "files")
+        write(data.decisions(MILLION, seed=5), folder / "decisions")
+        time_all(name, run, "decisions")
+    for name in ("boxes", "masks", "short-segments"):
+        answers, rubric = INPUTS[name].write(scratch("objects"))
+        _, run = runner(programs, "files", rubric=rubric)
+        time_all(f"the race's {name.replace('-', ' ')}", run, shlex.quote(str(answers)))
+
+
 def api(_):
     header("From Python, on an open ledger", "450 decisions (s)", "A million (s)")
     jobs = {
@@ -171,6 +218,6 @@ def api(_):
 
 
 if __name__ == "__main__":
-    tables, installed = {table.__name__: table for table in (commands, shapes, api)}, product()
+    tables, installed = {table.__name__: table for table in (commands, shapes, files, api)}, product()
     for wanted in sys.argv[1:] or tables:
         tables[wanted](installed)

@@ -43,7 +43,7 @@ Data: TypeAlias = "str | PathLike[str] | pl.DataFrame | Iterable[Mapping[str, ob
 _HERE = Path()
 _PLAIN = Reading()
 _FROM_PYTHON = "The data"
-_JSON = re.compile(rb"\s*(\{|\[\s*[]{[])")
+_JSON = re.compile(rb"\s*(```\w*\s+)?(\{|\[\s*[]{[])")
 
 
 def read(data: Data, form: Form, reading: Reading = _PLAIN, slices: Sequence[str] = ()) -> Table:

@@ -22,6 +22,7 @@ _Record = dict[str, Raw] | list[Any] | str | float | bool | None
 _RECORD, _ARRAY = Decoder(_Record), Decoder(list[_Record])
 _UNREADABLE = (ValueError, RecursionError)
 _IS_ARRAY = re.compile(rb"\s*\[")
+_FENCE = re.compile(rb"^```\w*(?=\s*$)", re.MULTILINE)
 _NULL = Raw(b"null")
 
 
@@ -77,7 +78,7 @@ class _Fields:
 def from_json(name: str, data: bytes) -> Grid:
     """One record a line, or one array of records, which may stand under a key as in `{"rows": [...]}`."""
     data = (data if data.isascii() else data.replace(b"\n" + BOM_UTF8, b"\n")).removesuffix(b"\x1a")
-    fields = _Fields(name)
+    data, fields = _FENCE.sub(b"", data) if b"```" in data[:100] else data, _Fields(name)
     try:
         if (records := _document(data)) is not None:
             fields.add(records, np.arange(1, len(records) + 1))

@@ -96,6 +96,7 @@ _POINTS, _RINGS = Decoder(list[Point]), Decoder(Rings)
 _NESTED = re.compile(rb"\[\s*\[\s*[][]")
 _PLACE = re.compile(r"(?:\.objects)?(?:\[(?P<object>\d+)\])?\.?(?P<key>[a-z.]*)")
 _WORDS = {
+    "Expected `int | float | str`": "a name is needed",
     "Expected `float`": "a valid number is needed",
     "Expected `int`": "a whole number is needed",
     "Expected `array` of length <=": "the objects can number at most",
@@ -104,6 +105,8 @@ _WORDS = {
     "Expected `object`": "a label and a shape in braces are needed",
     "Object contains unknown field": "it cannot have the key",
     "Object missing required field": "it has no",
+    "got `str`": "not text",
+    "got `null`": "not null",
     "Number out of range": "a number is not finite",
 }
 

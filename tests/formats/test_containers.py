@@ -211,6 +211,7 @@ SECOND = '{"label": true, "note": [{}], "part": "p2", "rater": "B"}'
         (f"{FIRST}\n{SECOND}", [1, 2]),
         (f"{FIRST}\n\n{SECOND}", [1, 3]),
         (f"\r\n{FIRST}\r\n \t\r\n{SECOND}\r\n\r\n\x1a", [2, 4]),
+        (f"```json\n{FIRST}\n{SECOND}\n```\n", [2, 3]),
         (f"{FIRST}\r{SECOND}\r", [1, 2]),
         (f"\ufeff{FIRST}\n\ufeff{SECOND}\n", [1, 2]),
         (f'{{\n  "rows": [\n{FIRST},\n{SECOND}\n]\n}}\n', [1, 2]),
