@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..schemas.rubric import Kind
-from ..stats.arrays import Ints, Mask
-from .keys import constant, marked, positions
+from ..stats.arrays import Ints, Mask, distinct
+from .keys import constant, positions
 from .rows import Words
 
 if TYPE_CHECKING:
@@ -15,11 +15,16 @@ if TYPE_CHECKING:
 
 
 class Sketchbook(Words):
+    """Keeps the largest batch of sketches that it has met, so that a report parses its answers at most once.
+
+    The first answers to enter have no texts until some are needed, which a mere `check` never does.
+    """
+
     def __init__(self) -> None:
         super().__init__()
-        self._pages: Sketches | None = None
-        self._page: Ints = constant(-1, 0)
-        """Each code's answer in the pages, or -1."""
+        self._kept: Sketches | None = None
+        self._place: Ints = constant(-1, 1)
+        """Each code's answer in the kept batch, or -1. So is the last entry, which stands for all later codes."""
         self._unwritten = 0
         """How many codes, from 1, are still only sketches. While there are any, there are no others."""
 
@@ -28,31 +33,33 @@ class Sketchbook(Words):
 
     def enter(self, sketches: "Sketches", wanted: Mask) -> Ints:
         """The code of each settled answer that is wanted, and 0 for the others."""
+        from .objects.writing import texts_of, twins
+
         codes, answers = np.zeros(len(wanted), np.int64), positions(wanted)
-        if len(self) == 1:
-            self._pages, self._page = None, constant(-1, 0)
-            first = sketches.twins(answers)
-            own = answers[first == answers]
-            codes[own], self._unwritten = np.arange(len(own)) + 1, len(own)
-            codes[answers] = codes[first]
-        else:
-            codes[answers] = self.codes(sketches.of_answers(answers).texts())
-        if 8 * len(answers) >= len(self) - 1:  # a few cost less to parse again than to add
-            self._add(codes, sketches)
+        if len(self) > 1:
+            codes[answers] = self.codes(texts_of(sketches.of_answers(answers)))
+            return codes
+        first = twins(sketches, answers)
+        own = answers[first == answers]
+        codes[own], self._unwritten = np.arange(len(own)) + 1, len(own)
+        self._keep(sketches, codes[own], own)
+        codes[answers] = codes[first]
         return codes
 
     def sketches(self, codes: Ints, kind: Kind) -> "tuple[Sketches, Ints]":
         """The distinct answers among some codes, and each code's place among them; -1 for no value."""
-        from .objects.sketches import Sketches
+        from .objects.parsing import sketches_of
 
-        wanted = positions(marked(codes, len(self))[1:]) + 1
-        missing = wanted[self._pages_of(kind)[wanted] < 0]
-        if self._pages is None or len(missing):
-            self._add(missing, Sketches.read(self.texts(missing), kind))
-        assert self._pages is not None
-        place = np.full(len(self), -1)
-        place[wanted] = np.arange(len(wanted))
-        return self._pages.of_answers(self._page[wanted]), place[codes]
+        wanted, place = distinct(np.append(0, codes))
+        wanted, place = wanted[1:], place[1:] - 1
+        answers = self._place.take(wanted, mode="clip")
+        if self._kept is not None and self._kept.kind == kind and (answers >= 0).all():
+            return self._kept.of_answers(answers), place
+        sketches = sketches_of(self.texts(wanted), kind)
+        if self._kept is None or len(sketches) >= len(self._kept):
+            self._write()
+            self._keep(sketches, wanted, np.arange(len(wanted)))
+        return sketches, place
 
     def having(self, codes: Ints, kind: Kind, wanted: Callable[[str], bool]) -> Mask:
         """For each code, whether its answer has an object with such a label."""
@@ -60,40 +67,46 @@ class Sketchbook(Words):
         return np.append(sketches.having(wanted), False)[place]
 
     def code(self, text: str | None) -> int:
-        return int(self.codes([text])[0])
+        self._write()
+        return super().code(text)
 
     def codes(self, texts: Sequence[str | None]) -> Ints:
         self._write()
         return super().codes(texts)
 
+    def find(self, text: str | None) -> int:
+        self._write()
+        return super().find(text)
+
     def text(self, code: int | np.integer) -> str:
         return self.texts(np.array([code]))[0] or ""
 
     def texts(self, codes: Ints) -> list[Any]:
-        if not (self._unwritten and self._pages) or 8 * len(codes) >= len(self):
+        """A few are written each time that they are asked for. For many, all are written once."""
+        if not self._unwritten or 8 * len(codes) >= len(self):
             self._write()
             return super().texts(codes)
         texts = np.full(len(codes), None)
-        texts[codes > 0] = self._pages.of_answers(self._page[codes[codes > 0]]).texts()
+        texts[codes > 0] = self._written(codes[codes > 0])
         return texts.tolist()
 
     def forget(self, size: int) -> None:
-        self._page, self._unwritten = self._page[:size], min(self._unwritten, size - 1)
+        if size < len(self._place) - 1:
+            self._place = np.append(self._place[:size], -1)
+        self._unwritten = min(self._unwritten, size - 1)
         super().forget(size)
 
+    def _keep(self, sketches: "Sketches", codes: Ints, answers: Ints) -> None:
+        self._kept, self._place = sketches, np.full(len(self) + 1, -1)
+        self._place[codes] = answers
+
     def _write(self) -> None:
-        if self._unwritten and self._pages:
-            answers, self._unwritten = self._page[1 : self._unwritten + 1], 0
-            super().codes(self._pages.of_answers(answers).texts())
+        if count := self._unwritten:
+            super().codes(self._written(np.arange(count) + 1))
+            self._unwritten = 0
 
-    def _pages_of(self, kind: Kind) -> Ints:
-        if self._pages is not None and self._pages.kind != kind:
-            self._write()
-            self._pages, self._page = None, constant(-1, 0)
-        self._page = np.concatenate((self._page, constant(-1, len(self) - len(self._page))))
-        return self._page
+    def _written(self, codes: Ints) -> list[str]:
+        from .objects.writing import texts_of
 
-    def _add(self, codes: Ints, sketches: "Sketches") -> None:
-        page = self._pages_of(sketches.kind)
-        page[codes] = np.arange(len(codes)) + len(self._pages or ())
-        self._pages = sketches.joined(sketches.kind, [self._pages, sketches]) if self._pages else sketches
+        assert self._kept is not None
+        return texts_of(self._kept.of_answers(self._place[codes]))

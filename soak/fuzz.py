@@ -48,6 +48,7 @@ with atheris.instrument_imports(include=["refledger"]):
     from refledger.projections.audit.report import report
     from refledger.projections.invariants import refuse_breach, snapshot_breaches
     from refledger.projections.objects import answers, comparison, settling
+    from refledger.projections.objects.writing import texts_of
     from refledger.projections.sketchbook import Sketchbook
     from refledger.projections.state import State
     from refledger.schemas.canonical import canonical
@@ -211,9 +212,9 @@ def settled(texts, kind):
     """The answers that are accepted. Each is its own canonical form."""
     rubric = Rubric.model_validate({**RUBRIC, "kind": kind})
     sketches, refusals = settling.settle(texts, rubric)
-    accepted = [text for at, text in enumerate(sketches.texts()) if at not in refusals]
+    accepted = [text for at, text in enumerate(texts_of(sketches)) if at not in refusals]
     again, refusals = settling.settle(accepted, rubric)
-    assert (again.texts(), refusals) == (accepted, {})
+    assert (texts_of(again), refusals) == (accepted, {})
     return accepted, rubric
 
 

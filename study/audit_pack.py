@@ -23,8 +23,7 @@ from .inquiry import Inquiry
 from .reporting import for_page, shown_exceptions, signed_report
 
 _COUNTS = frozenset({"parts", "table", "adjudication", "corrections", "counts", "count", "of", "n"})
-_JUDGEMENTS = frozenset({"findings", "criteria", "misses", "classification"})
-"""What another version may see otherwise. The last two depend on which of two equally good matchings it takes."""
+_JUDGEMENTS = frozenset({"findings", "criteria"})
 _VERDICTS = frozenset({"outcome", "kind", "cohort", "reviewers", "reviewer", "snapshot_hash", "sha256"})
 
 
@@ -79,7 +78,7 @@ def _differences(theirs: JsonValue, ours: JsonValue, place: str, *, exact: bool,
     """Where two documents differ in a figure or a verdict; wording may. Between versions only counts must
     agree, so that a better statistic never breaks an old pack."""
     if isinstance(theirs, dict) and isinstance(ours, dict):
-        keys = theirs.keys() | ours.keys() if alike else (theirs.keys() & ours.keys()) - _JUDGEMENTS
+        keys = theirs.keys() | ours.keys() if alike else (theirs.keys() & ours.keys()) - _JUDGEMENTS - _tied(ours)
         for key in sorted(keys):
             firm = exact or key in _COUNTS or (alike and key in _VERDICTS)
             yield from _differences(theirs.get(key), ours.get(key), f"{place}: {key}", exact=firm, alike=alike)
@@ -93,6 +92,11 @@ def _differences(theirs: JsonValue, ours: JsonValue, place: str, *, exact: bool,
             yield place
     elif theirs != ours and (exact or (alike and not _is_wording([theirs, ours]))):
         yield place
+
+
+def _tied(figures: dict[str, JsonValue]) -> set[str]:
+    """The fields that count objects by label, and so depend on the choice between equally good matchings."""
+    return {"misses", "classification", *["per_label"] * bool(figures.get("missed_objects"))}
 
 
 def _is_wording(value: JsonValue) -> bool:

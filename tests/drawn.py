@@ -8,6 +8,7 @@ from refledger.projections.agreement.ratings import NONE, UNINSPECTABLE, Ratings
 from refledger.projections.objects.comparison import Comparison
 from refledger.projections.objects.drawings import Catalogue
 from refledger.projections.objects.settling import settle
+from refledger.projections.objects.writing import texts_of
 from refledger.projections.sketchbook import Sketchbook
 from refledger.schemas.rubric import Rubric
 
@@ -35,7 +36,7 @@ def settled(answers, question):
     sketches, refusals = settle(map(json.dumps, answers), question)
     if refusals:
         raise refusals[min(refusals)]
-    return sketches.texts()
+    return texts_of(sketches)
 
 
 def booked(texts):

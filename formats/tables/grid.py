@@ -16,7 +16,7 @@ from ..table import Column, Lazily
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
-MAX_OBJECTS_CELL = 16_000_000
+MAX_OBJECTS_CELL = 32_000_000
 
 MANY_ROWS = 50_000
 """From here on, polars and threads repay the time that they take to start."""

@@ -12,32 +12,33 @@ import orjson
 from msgspec import Raw
 from msgspec.json import Decoder, decode, encode
 
+from ...projections.objects.notation import UNREADABLE
 from ...schemas.errors import BadInput
 from ..problems import Problems, quoted
 from ..table import Column, Lazily
-from .grid import Grid, Integers, cell_text, check_size, count_bytes, of_cells, pieces
+from .grid import Grid, Integers, cell_text, check_size, of_cells, pieces
 from .records import no_record
 
 _Record = dict[str, Raw] | list[Any] | str | float | bool | None
 _RECORD, _ARRAY = Decoder(_Record), Decoder(list[_Record])
-_UNREADABLE = (ValueError, RecursionError)
 _IS_ARRAY = re.compile(rb"\s*\[")
-_FENCE = re.compile(rb"^```\w*(?=\s*$)", re.MULTILINE)
+_LITTER = re.compile(rb"(?<![^\r\n])(\xef\xbb\xbf|```\w*(?=[ \t\r]*$))", re.MULTILINE)
+"""The byte order marks of files that were joined, and a Markdown fence."""
 _NULL = Raw(b"null")
 
 
 class _Fields:
     """Each field's values with their rows. They stay JSON, since parsed they would take many times the file's size."""
 
-    def __init__(self, name: str) -> None:
-        self._name, self._rows = name, 0
+    def __init__(self, name: str, data: bytes) -> None:
+        self._name, self._data, self._rows = name, data, 0
         self._lines: list[Integers] = []
         self._fields = defaultdict[str, list[tuple[Integers, Any]]](list)
 
     def add(self, records: Sequence[Any], lines: Integers) -> None:
         alike = defaultdict[tuple[str, ...], list[int]](list)
-        for row in (row for row, record in enumerate(records) if type(record) is not dict):
-            raise no_record(self._name, int(lines[row]), records[row])
+        if odd := [row for row, record in enumerate(records) if type(record) is not dict]:
+            raise no_record(self._name, int(lines[odd[0]]), records[odd[0]])
         for row, record in enumerate(records):
             alike[tuple(record)].append(row)
         for keys, rows in alike.items():
@@ -63,8 +64,8 @@ class _Fields:
         for rows, values in self._fields[key]:
             try:
                 cells[rows] = [cell if type(cell) is str else cell_text(cell) for cell in decode(values)]
-            except _UNREADABLE as error:
-                raise BadInput(f"{self._name}, column {quoted(key)}: a value is not valid JSON: {error}.") from None
+            except (*UNREADABLE, BadInput):
+                raise _refusal(self._name, self._data, f"a value of {quoted(key)} is out of range") from None
         return cells.tolist()
 
     def _objects(self) -> Column:
@@ -77,15 +78,18 @@ class _Fields:
 
 def from_json(name: str, data: bytes) -> Grid:
     """One record a line, or one array of records, which may stand under a key as in `{"rows": [...]}`."""
-    data = (data if data.isascii() else data.replace(b"\n" + BOM_UTF8, b"\n")).removesuffix(b"\x1a")
-    data, fields = _FENCE.sub(b"", data) if b"```" in data[:100] else data, _Fields(name)
+    if b"```" in data[:100] or (not data.isascii() and BOM_UTF8 in data):
+        data = _LITTER.sub(b"", data)
+    if b"\x1a" in data[-100:]:
+        data = data.rstrip(b"\x1a \t\r\n")
+    fields = _Fields(name, data)
     try:
         if (records := _document(data)) is not None:
             fields.add(records, np.arange(1, len(records) + 1))
         else:
             for records, lines in _by_lines(data):
                 fields.add(records, lines)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         raise _refusal(name, data, error) from None
     return fields.grid()
 
@@ -96,7 +100,7 @@ def _document(data: bytes) -> list[_Record] | None:
         return _ARRAY.decode(data)
     try:
         whole = _RECORD.decode(data)
-    except _UNREADABLE:
+    except UNREADABLE:
         return None
     inner = next(iter(whole.values())) if isinstance(whole, dict) and len(whole) == 1 else _NULL
     return _ARRAY.decode(inner) if _IS_ARRAY.match(inner) else [whole]
@@ -106,9 +110,9 @@ def _by_lines(data: bytes) -> Iterator[tuple[list[_Record], Integers]]:
     """The records on a few thousand lines at a time, and their line numbers."""
     before = 0
     for _, piece in pieces(data):
-        records, count = _RECORD.decode_lines(piece.data), count_bytes(piece[:-1], ord("\n")) + 1
-        lines = np.arange(count)
-        if len(records) != count:
+        records, opens = _RECORD.decode_lines(piece.data), np.append(0, np.flatnonzero(piece[:-1] == ord("\n")) + 1)
+        lines, count = np.arange(len(opens)), len(opens)
+        if len(records) != count or (piece[opens] != ord("{")).any():
             filled = [bool(line.strip()) for line in bytes(piece).splitlines()]
             lines, count = np.flatnonzero(filled), len(filled)
         if len(records) != len(lines):
@@ -121,11 +125,11 @@ def _objects_text(value: Raw) -> str | None:
     text = str(value, "utf-8")
     try:
         return text if text[0] == "[" else cell_text(decode(text))
-    except _UNREADABLE:
+    except UNREADABLE:
         return text
 
 
-def _refusal(name: str, data: bytes, error: Exception) -> BadInput:
+def _refusal(name: str, data: bytes, error: object) -> BadInput:
     """Names each line that is no JSON, or the line at which an array stops being it."""
     broken: dict[int, str] = {}
     is_array = _IS_ARRAY.match(data)

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Raw
 from msgspec.json import Decoder
 
+from ...projections.objects.notation import UNREADABLE
 from ...schemas.rubric import is_gap
 from ..table import Column, Lazily
 from .grid import Blame, paired
@@ -41,7 +42,7 @@ def _answer(cell: str | None, size: str | None = None) -> str | None:
         return cell
     try:
         given: dict[str, Raw] = {"objects": _VALUE.decode(cell)} if cell[0] == "[" else _FIELDS.decode(cell)
-    except (ValueError, RecursionError):
+    except UNREADABLE:
         return None if is_gap(cell) else cell
     if "objects" not in given:
         return cell

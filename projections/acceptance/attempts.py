@@ -42,8 +42,11 @@ def attempts_on(state: State, cohort: str) -> list[tuple[str | None, ...]]:
 
 
 def scoring(state: State, evaluated: Evaluated, reference: Reference) -> Scoring:
+    """Against a reference of another kind than the predictions' own, nothing is answered."""
     rows = positions(state.predictions["number"] == evaluated.event.number)
-    return Scoring(reference, state.predictions, rows, evaluated.event.threshold)
+    kind = [revision.rubric.kind for revision in state.revisions if revision.seq < evaluated.seq][-1]
+    fit = kind == reference.evidence.rubric.kind
+    return Scoring(reference, state.predictions, rows if fit else rows[:0], evaluated.event.threshold)
 
 
 def evaluation(state: State, evaluated: Evaluated, reference: Reference, findings: Sequence[Finding]) -> Evaluation:

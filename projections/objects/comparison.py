@@ -32,16 +32,16 @@ class Comparison:
 
     def __init__(self, ratings: Ratings, book: Sketchbook, answers: Ints) -> None:
         self._ratings, self._catalogue = ratings, Catalogue(book, answers, ratings.rubric)
+        if self._catalogue.kinds > len(ratings.rubric.labels):
+            raise LookupError(f"rubric {ratings.rubric.revision} lacks the label {self._catalogue.labels[-1]}")
+        self._matched: MatchedPairs[Any] | None = None
         self._first = np.flatnonzero((ratings.answer == 0) & (ratings.round == 1))
 
     @cached_property
     def figures(self) -> ObjectFigures:
         """Agreement over every pair of labelled first decisions on one unit."""
-        pairs, rubric = (
-            MatchedPairs(self._ratings, self._catalogue, *self._within_units(), observe),
-            self._ratings.rubric,
-        )
-        self._pairs = pairs
+        pairs = self._matched = MatchedPairs(self._ratings, self._catalogue, *self._within_units(), observe)
+        rubric = self._ratings.rubric
         tally, every = pairs.tally, np.ones(len(pairs))
         uncorrected = "Mean absolute difference, not corrected for chance"
         work: dict[str, Callable[[], Any]] = {
@@ -111,10 +111,12 @@ class Comparison:
         closest[self._ratings.unit[best]] = best
         return closest
 
-    @cached_property
+    @property
     def _pairs(self) -> MatchedPairs[Any]:
-        """The matching alone, unless `figures` came first."""
-        return MatchedPairs(self._ratings, self._catalogue, *self._within_units())
+        """The pairs that `figures` matched, or else the same without its observations, which take as long again."""
+        if self._matched is None:
+            self._matched = MatchedPairs[None](self._ratings, self._catalogue, *self._within_units())
+        return self._matched
 
     def _within_units(self) -> tuple[Ints, Ints]:
         a, b = pairs_within(self._ratings.unit[self._first])

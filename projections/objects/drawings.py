@@ -26,17 +26,17 @@ from .sketches import Sketches
 class Catalogue:
     """`number` gives each of the coded answers its place among the distinct ones, or -1 for no answer.
 
-    Labels are positions in `labels`: the rubric's, or the names that occur if those are arbitrary.
+    Labels are positions in `labels`: the rubric's unless names are arbitrary, and any others that occur.
     """
 
     def __init__(self, book: Sketchbook, codes: Ints, rubric: Rubric) -> None:
         self.rubric, self.arbitrary = rubric, rubric.matching.names == "arbitrary"
         self._book, self._codes = book, codes
         sketches, self.number = book.sketches(codes, rubric.kind)
-        self.labels = sorted(sketches.names) if self.arbitrary else rubric.labels
+        self.labels, label = sketches.labelled([] if self.arbitrary else rubric.labels)
         self.kinds = 1 if self.arbitrary else len(self.labels)
         """How many labels can be told apart from one answer to another."""
-        self.drawings = Drawings(_shapes(sketches, rubric), sketches.labels_among(self.labels), sketches.counts)
+        self.drawings = Drawings(_shapes(sketches, rubric), label, sketches.counts)
         self._grid = sketches.grids()
         self._image = np.fmax(sketches.size, self._grid)
 

@@ -35,7 +35,6 @@ class BadShape(ValueError):
         self.fix = fix
 
 
-NO_ANSWER = BadShape("there is no answer")
 _NO_LIST = BadShape(
     "it is not a list of objects in JSON, with straight double quotes and finite numbers",
     'Write JSON such as [{"label": "dent", "box": [10, 20, 30, 40]}], or [] for "found nothing".',
@@ -112,8 +111,9 @@ _WORDS = {
 
 
 @cache
-def parser(drawn: type[Drawn]) -> Callable[[str], Answer[Any] | list[Any]]:
+def parser(kind: Kind) -> Callable[[str], Answer[Any] | list[Any]]:
     """Reads an answer, or the bare list of its objects."""
+    drawn = {"regions": Region, "cuboids": Cuboid, "segments": Segment}[kind]
     return Decoder(Answer[drawn] | Annotated[list[drawn], Meta(max_length=MAX_OBJECTS)]).decode
 
 

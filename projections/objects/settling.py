@@ -15,8 +15,10 @@ from ...stats.geometry.ragged import ascending
 from ...stats.geometry.runs import BadRuns, decode_counts, encode_counts
 from . import notation
 from .answers import read, rectangle
-from .notation import BadShape, Point, Region, Rings
-from .sketches import NO_BOX, Draft, Outline, Sketches, drafted
+from .notation import MAX_NUMBER, BadShape, Point, Region, Rings
+from .parsing import Draft, drafted
+from .sketches import NO_BOX, Outline, Sketches
+from .writing import texts_of
 
 MAX_POINTS = 10_000
 MAX_CROSSINGS = 1000
@@ -25,7 +27,7 @@ MIN_SIDE = 1e-12
 """The shortest side: of the distance from the origin where that is above 1, or rounding would erase it."""
 
 
-def settle(texts: Iterable[str | None], rubric: Rubric) -> tuple[Sketches, dict[int, BadShape]]:
+def settle(texts: Iterable[str | BadShape], rubric: Rubric) -> tuple[Sketches, dict[int, BadShape]]:
     """Check answers and bring them into canonical form, in which equal answers have equal texts.
 
     Aliases are resolved, objects are sorted by shape and then label, every coordinate is a float, a rotated
@@ -51,7 +53,7 @@ def unsettled(texts: Sequence[str], rubric: Rubric) -> Mask:
     if not rubric.has_objects:
         return np.ones(len(texts), np.bool_)
     sketches, refusals = settle(texts, rubric)
-    pairs = enumerate(zip(texts, sketches.texts(), strict=True))
+    pairs = enumerate(zip(texts, texts_of(sketches), strict=True))
     return np.array([at in refusals or (a != b and read(a) != read(b)) for at, (a, b) in pairs], np.bool_)
 
 
@@ -88,7 +90,7 @@ def _regions(draft: Draft) -> None:
     for k, region in draft.unusual.items():
         try:
             if outline := _outline(region, outlines.pop(k, None)):
-                outlines[k] = outline
+                outlines[k], numbers[k] = outline, NO_BOX
         except (BadShape, BadRuns) as refusal:
             draft.refuse(k, refusal)
 
@@ -139,10 +141,13 @@ def _polygon(rings: Rings) -> Rings:
 def _turned(x: float, y: float, width: float, height: float, angle: float) -> list[Point]:
     """A box turned clockwise about its centre, y pointing down. Rounded, as sines differ between machines."""
     cos, sin = math.cos(angle), math.sin(angle)
-    return [
+    corners = [
         (round(x + width / 2 + u * cos - v * sin, 10), round(y + height / 2 + u * sin + v * cos, 10))
         for u, v in rectangle(-width / 2, -height / 2, width / 2, height / 2)
     ]
+    if max(abs(number) for corner in corners for number in corner) > MAX_NUMBER:
+        raise BadShape("once the box is turned, a number must be less than 10^15 from zero")
+    return corners
 
 
 def _check_sizes(draft: Draft) -> None:
@@ -196,7 +201,7 @@ def _sorted(sketches: Sketches) -> Sketches:
         objects: Ints = np.array(sorted(outlines, key=lambda k: (_order(outlines[k]), sketches.label[k])))
         group[objects] += 1
         numbers = numbers.copy()
-        numbers[objects, 0], sketches.numbers[objects] = np.arange(len(objects)), NO_BOX
+        numbers[objects, 0] = np.arange(len(objects))
     return sketches.of_objects(ascending(group, *numbers.T, sketches.label))
 
 

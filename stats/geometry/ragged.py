@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.errors import BadInput
-from ..arrays import Floats, Ints, Mask, Numbers, numbered, spread
+from ..arrays import Floats, Ints, Mask, Numbers, distinct, numbered, spread
 
 BATCH = 1 << 16
 """Elements worked on at once: bounds memory, and stays in the processor's cache."""
@@ -42,6 +42,8 @@ def ascending(group: Ints, values: Floats, *tiebreaks: Numbers) -> Ints:
     if not len(values):
         return group
     bits, least = len(values).bit_length(), values.min()
+    if int(group.max()).bit_length() + bits > 56:
+        group = distinct(group)[1]
     room = 63 - bits - int(group.max()).bit_length()
     keys = ((values - least) * (2.0 ** min(room - 1, 52) / max(values.max() - least, 1e-200))).astype(np.int64)
     keys += group << room

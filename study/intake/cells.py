@@ -10,6 +10,7 @@ import numpy as np
 
 from ...formats.problems import Problems, quoted
 from ...formats.table import Column, Table
+from ...formats.tables.grid import MAX_OBJECTS_CELL
 from ...projections.keys import listed, marked, positions
 from ...projections.state import State
 from ...schemas.events import SLICE
@@ -172,12 +173,14 @@ class Cells:
             complaint = f"it has objects, but rubric {rubric.revision} is for labels"
             self.blame(self._column("objects", among).where(bool), None, complaint, fix)
             return np.zeros(len(self.table), np.int64)
-        from ...projections.objects.notation import NO_ANSWER
+        from ...projections.objects.notation import BadShape
         from ...projections.objects.settling import settle
 
-        column = self._column("objects", among)
-        sketches, refusals = settle(column.values, rubric)
-        faults = {at: why for at, why in refusals.items() if why is not NO_ANSWER}
+        column, empty = self._column("objects", among), BadShape("there is no answer")
+        too_long = BadShape(f"the answer is longer than {MAX_OBJECTS_CELL:,} characters")
+        texts = (too_long if cell and len(cell) > MAX_OBJECTS_CELL else cell or empty for cell in column.values)
+        sketches, refusals = settle(texts, rubric)
+        faults = {at: why for at, why in refusals.items() if why is not empty}
         self._blame_values("objects", column, {at: Unusable(f"cannot be used: {e}", e.fix) for at, e in faults.items()})
         refused = marked(np.fromiter(refusals, np.int64), len(sketches))
         return self._sketchbook.enter(sketches, ~refused)[column.codes]

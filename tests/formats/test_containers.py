@@ -212,7 +212,7 @@ SECOND = '{"label": true, "note": [{}], "part": "p2", "rater": "B"}'
         (f"{FIRST}\n\n{SECOND}", [1, 3]),
         (f"\r\n{FIRST}\r\n \t\r\n{SECOND}\r\n\r\n\x1a", [2, 4]),
         (f"```json\n{FIRST}\n{SECOND}\n```\n", [2, 3]),
-        (f"{FIRST}\r{SECOND}\r", [1, 2]),
+        (f"{FIRST}\r\ufeff{SECOND}\r\x1a\x1a\n", [1, 2]),
         (f"\ufeff{FIRST}\n\ufeff{SECOND}\n", [1, 2]),
         (f'{{\n  "rows": [\n{FIRST},\n{SECOND}\n]\n}}\n', [1, 2]),
     ],
@@ -229,10 +229,12 @@ def test_json_as_it_is_saved(tmp_path, either_parser, content, lines):
         (f"{FIRST}\n{FIRST} {SECOND}\n", "row 2: this is not valid JSON"),
         (f"{FIRST}\n\n[1]\n", "row 3: .* is not a record"),
         (f"[{FIRST},\n{SECOND},]", "line 2: this is not valid JSON"),
-        (f"{FIRST}\n" + SECOND.replace("true", "1e999"), 'column "label": a value is not valid JSON'),
+        (f"{FIRST}\n" + SECOND.replace("true", "1e999"), "row 2: this is not valid JSON"),
+        (f"{FIRST}\n" + SECOND.replace("true", f"[{10**30}]"), 'a value of "label" is out of range'),
+        (f"{FIRST}{SECOND}\n\n", "row 1: this is not valid JSON"),
         (f"{FIRST}\n" + SECOND.replace("[{}]", "[" * 10**5), "row 2: this is not valid JSON"),
     ],
-    ids=["two on a line", "a list", "a trailing comma", "no finite number", "deep"],
+    ids=["two on a line", "a list", "a trailing comma", "infinite", "huge", "two and a blank line", "deep"],
 )
 def test_json_that_is_refused(tmp_path, either_parser, content, reason):
     with pytest.raises(BadInput, match=reason):

@@ -9,6 +9,7 @@ from tool_exports import coco, cvat, objects, read, read_path, rows
 
 from refledger.formats.tools.coco_export import write_coco
 from refledger.projections.objects.settling import settle
+from refledger.projections.objects.writing import texts_of
 from refledger.schemas.errors import BadInput
 from refledger.schemas.rubric import Rubric
 
@@ -136,11 +137,11 @@ def test_a_reference_survives_coco(tmp_path):
         {"label": "rust", "polygon": [[[0, 0], [10, 0], [0, 10]], [[20, 0], [22, 0], [22, 2], [20, 2]]]},
         {"label": "rust", "mask": {"size": [40, 50], "counts": "e<?i0000KDa]1"}},
     ]
-    texts = settle([json.dumps({"objects": shapes, "size": [50, 40]}), '{"objects":[]}'], rubric)[0].texts()
+    texts = texts_of(settle([json.dumps({"objects": shapes, "size": [50, 40]}), '{"objects":[]}'], rubric)[0])
     write_coco(tmp_path / "reference.json", rubric, dict(zip(["007", "7"], texts, strict=True)))
     table = read_path(tmp_path / "reference.json", reviewer="A")
     assert rows(table, "part") == [("007",), ("7",)]
-    assert settle([text for (text,) in rows(table, "objects")], rubric)[0].texts() == texts
+    assert texts_of(settle([text for (text,) in rows(table, "objects")], rubric)[0]) == texts
     written = json.loads((tmp_path / "reference.json").read_text())["annotations"]
     assert {each["area"]: each["bbox"] for each in written} == {
         12: [1.5, 2, 3, 4],

@@ -6,6 +6,7 @@ from drawn import box, mask, rubric, segment, settled
 from refledger.projections.objects.answers import grid_of, kind_of, labels_in, outlines
 from refledger.projections.objects.notation import BadShape
 from refledger.projections.objects.settling import settle, unsettled
+from refledger.projections.objects.writing import texts_of
 from refledger.stats.geometry.runs import decode_counts, encode_counts
 
 
@@ -40,7 +41,7 @@ def test_equal_answers_are_equal_texts_that_settle_to_themselves(kind, one, othe
     question = rubric(kind, aliases={"a": ["Delle"]})
     texts = settled([one, other], question)
     assert texts[0] == texts[1]
-    assert settle(texts, question)[0].texts() == texts
+    assert texts_of(settle(texts, question)[0]) == texts
     assert not unsettled(texts, question).any()
 
 
@@ -93,6 +94,7 @@ def test_a_box_turns_clockwise_on_the_screen():
         ("segments", [segment(2, 1)], "ends before it starts"),
         ("cuboids", [cuboid((1, 0, 1))], "no volume"),
         ("cuboids", [cuboid(rotation=[0, 0, 0, 0])], "quaternion"),
+        ("regions", [box(1e15, 0, 1e9, 1e9) | {"rotation": 30}], "once the box is turned"),
         ("regions", box(0, 0, 1, 1), "not a list of objects"),
         ("regions", [[0, 0, 1, 1]], "object 1: a label and a shape"),
         ("regions", [polygon([0, 0], [1, "0"], [1, 1])], "object 1: polygon: a valid number"),
@@ -106,7 +108,7 @@ def test_refusals_say_why(kind, answer, reason):
 
 def test_one_bad_answer_leaves_the_others_settled():
     sketches, refusals = settle(["[" * 5000, '{"objects": []}'], rubric())
-    assert (list(refusals), sketches.texts()[1]) == ([0], '{"objects":[]}')
+    assert (list(refusals), texts_of(sketches)[1]) == ([0], '{"objects":[]}')
 
 
 def test_no_stored_objects_are_settled_under_a_rubric_of_labels():

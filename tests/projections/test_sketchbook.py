@@ -8,8 +8,9 @@ from drawn import box, compared, mask, rubric, segment
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refledger.projections.objects import pairs, sketches
+from refledger.projections.objects import pairs, parsing, writing
 from refledger.projections.objects.settling import settle
+from refledger.projections.objects.writing import texts_of
 from refledger.projections.sketchbook import Sketchbook
 
 numbers = st.floats(-1e15, 1e15)
@@ -30,10 +31,10 @@ answers = st.lists(st.lists(regions, max_size=3).map(json.dumps), max_size=6)
 def test_a_text_is_the_sorted_answer_as_a_json_library_writes_it(segments):
     given = json.dumps({"objects": [segment(*ends) for ends in segments], "size": [3, 2]})
     expected = {"objects": [segment(a + 0.0, b + 0.0) for a, b in sorted(segments)], "size": [3.0, 2.0]}
-    assert settle([given], rubric("segments"))[0].texts() == [orjson.dumps(expected).decode()]
+    assert texts_of(settle([given], rubric("segments"))[0]) == [orjson.dumps(expected).decode()]
 
 
-@given(st.lists(st.tuples(answers, st.sampled_from(["keep", "read", "forget"])), max_size=4))
+@given(st.lists(st.tuples(answers, st.sampled_from(["keep", "read", "sketch", "forget"])), max_size=4))
 def test_codes_are_equal_where_texts_are_whatever_was_asked_before(steps):
     book, known = Sketchbook(), {}
     for texts, then in steps:
@@ -42,14 +43,17 @@ def test_codes_are_equal_where_texts_are_whatever_was_asked_before(steps):
         if then == "forget":
             book.forget(size)
             continue
-        for text, code in zip(settled.texts(), codes.tolist(), strict=True):
+        for text, code in zip(texts_of(settled), codes.tolist(), strict=True):
             assert known.setdefault(text, code) == code
+        if then == "sketch":
+            found, place = book.sketches(codes, "regions")
+            assert [texts_of(found)[at] for at in place] == texts_of(settled)
         if then == "read":
-            assert [book.text(code) for code in codes] == settled.texts()
+            assert [book.text(code) for code in codes] == texts_of(settled)
     codes = np.array([0, *known.values()])
     found, place = book.sketches(codes, "regions")
     assert len(book) == len(set(codes)) == len(codes)
-    assert [found.texts()[at] for at in place[1:]] == list(known)
+    assert [texts_of(found)[at] for at in place[1:]] == list(known)
     assert book.texts(codes) == [None, *known]
     assert book.codes(list(known)).tolist() == list(known.values())
 
@@ -67,7 +71,7 @@ def test_the_size_of_a_batch_changes_no_figure(kind, names, monkeypatch):
     question = rubric(kind, matching={"names": names})
     whole = compared(parts, question)
     expected = whole.figures, whole.disputed.tolist(), whole.closest.tolist()
-    for module, name in ((pairs, "_OBJECTS_IN_BLOCK"), (sketches, "_OBJECTS"), (sketches, "_CHARACTERS")):
+    for module, name in ((pairs, "_OBJECTS_IN_BLOCK"), (writing, "_OBJECTS"), (parsing, "_CHARACTERS")):
         monkeypatch.setattr(module, name, 20)
     batched = compared(parts, question)
     assert (batched.figures, batched.disputed.tolist(), batched.closest.tolist()) == expected

@@ -14,7 +14,7 @@ from refledger.stats.geometry.ragged import Spans, ascending, batches
 
 # Neighbouring floats beside huge ones, so that the leading bits of a value often cannot tell.
 values = st.sampled_from([-1e15, -1.0, 0.0, 5e-324, 0.1, np.nextafter(0.1, 1), 0.3, 1.0, 1e15])
-groups = st.sampled_from([0, 1, 2**40])
+groups = st.sampled_from([0, 1, 2**40, 2**61])
 
 
 def columns(rows, *kinds):

@@ -3,9 +3,11 @@
 import json
 
 import pytest
-from studies import decisions, read_csv, section, settle
+from studies import RUBRIC, decisions, read_csv, section, settle
 
 from refledger.study import BadInput, Reading, check, verify
+from refledger.study.audit_pack import _differences
+from refledger.study.intake import cells
 
 REGIONS = {"kind": "regions", "labels": ["dent", "rust"], "conforming": []}
 
@@ -165,3 +167,48 @@ def test_with_no_rubric_a_label_of_objects_in_two_spellings_is_named():
     ]
     with pytest.raises(BadInput, match="one label"):
         check(rows)
+
+
+SPANS = [{"label": "dent", "segment": [0, 5]}]
+
+
+@pytest.mark.parametrize(
+    ("changes", "answer"),
+    [
+        ({"kind": "segments"}, {"objects": SPANS}),
+        ({"labels": ["rust", "hole"]}, {"objects": boxes(0, label="hole")}),
+        ({"kind": "category", "conforming": ["rust"], "criteria": []}, {"decision": "dent"}),
+    ],
+    ids=["another shape", "other labels", "plain labels"],
+)
+def test_an_evaluation_outlives_the_rubric_of_its_objects(start, tmp_path, changes, answer):
+    keys = REGIONS | {"criteria": [{"metric": "missed_objects", "max": 0.5}]}
+    study = start(**keys)
+    study.import_(answers(p=[boxes(0), boxes(0)]))
+    study.freeze("v1")
+    study.evaluate("v1", [{"part": "p", "objects": boxes(0)}], model=__file__, preprocessing=__file__)
+    study.revise(RUBRIC | keys | changes | {"revision": "B"}, "Another question", material=True)
+    assert study.report().references[0].stale
+    study.import_([{"part": "p", "reviewer": who} | answer for who in "AB"])
+    assert study.freeze("v2").counts["labelled"] == 1
+    study.bundle("v2", tmp_path / "pack", audit=True)
+    assert verify(tmp_path / "pack")
+
+
+def test_the_limit_on_an_answer_is_on_what_is_given_and_not_on_what_is_stored(start, monkeypatch):
+    study, terse = start(**REGIONS), '[{"label":"dent","box":[1e14,1e14,1e14,1e14]}]'
+    monkeypatch.setattr(cells, "MAX_OBJECTS_CELL", len(terse))
+    study.import_(answers(p=[terse, terse]))
+    assert study.verify().verified
+    with pytest.raises(BadInput, match="longer than"):
+        study.import_(answers(q=[terse.replace("1e14", "10e13")]))
+
+
+def test_between_versions_a_pack_may_break_a_tie_of_objects_otherwise_but_no_count_of_labels():
+    def differences(ours, count):
+        theirs = ours | {"per_label": [{"errors": {"count": count}}]}
+        ours = ours | {"per_label": [{"errors": {"count": 1}}]}
+        return list(_differences(theirs, ours, "evaluation", exact=False, alike=False))
+
+    assert not differences({"missed_objects": {"count": 1}}, 2)
+    assert differences({"missed_objects": None}, 2) == ["evaluation: per_label 0: errors: count"]
