@@ -137,7 +137,7 @@ def _irregular(name: str, data: bytes, separator: str, header: Header, skipped: 
         for size, found in short.items()
         for at in range(size, width)
     ]
-    grid = of_cells(header.names, lines, lambda at: [row[at] if at < len(row) else None for row in rows])
+    grid = of_cells(header.names, lines, lambda at: (row[at] if at < len(row) else None for row in rows))
     return replace(grid, flaws=flaws)
 
 

@@ -1,7 +1,5 @@
 """Columns that polars holds: a user's frame, Parquet, a worksheet or a large CSV file."""
 
-from collections.abc import Callable
-
 import numpy as np
 import polars as pl
 
@@ -30,13 +28,6 @@ def from_polars(
     )
 
 
-def from_lists(headers: tuple[str, ...], lines: Integers, cells: Callable[[int], list[str | None]]) -> Grid:
-    def series(at: int) -> pl.Series:
-        return pl.Series(cells(at), dtype=pl.String)
-
-    return Grid(headers, lines, lambda at: _column(headers[at], series(at)), lambda at, to: _instants(series(at), to))
-
-
 def from_parquet(file: File) -> Grid:
     try:
         scan = pl.scan_parquet(file.data)
@@ -60,6 +51,10 @@ def _column(header: str, cells: pl.Series) -> Column:
     if cells.has_nulls():
         values.append(None)
     return Column(header, values, physical.fill_null(count).to_numpy().astype(np.int64))
+
+
+def instants_in(cells: list[str | None], order: Order | None) -> Integers | None:
+    return _instants(pl.Series(cells, dtype=pl.String), order)
 
 
 def _instants(cells: pl.Series, order: Order | None) -> Integers | None:

@@ -1,6 +1,6 @@
 """What every container gives: named columns of text, not yet matched to fields."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
 from typing import Any, Literal
@@ -56,13 +56,18 @@ class Grid:
     is_workbook: bool = False
 
 
-def of_cells(headers: tuple[str, ...], lines: Integers, cells: Callable[[int], list[str | None]]) -> Grid:
-    """A grid whose columns come as lists of text, perhaps with outer spaces."""
-    if len(lines) < MANY_ROWS:
-        return Grid(headers, lines, lambda at: Column.of(headers[at], cells(at)).map(cell_text))
-    from .frames import from_lists
+def of_cells(headers: tuple[str, ...], lines: Integers, cells: Callable[[int], Iterable[str | None]]) -> Grid:
+    """A grid whose columns come as text, perhaps with outer spaces."""
 
-    return from_lists(headers, lines, cells)
+    def instants(at: int, order: Order | None) -> Integers | None:
+        from .frames import instants_in
+
+        return instants_in(list(cells(at)), order)
+
+    def column(at: int) -> Column:
+        return Column.of(headers[at], cells(at)).map(cell_text)
+
+    return Grid(headers, lines, column, instants if len(lines) >= MANY_ROWS else None)
 
 
 def check_size(name: str, rows: int, columns: int) -> None:

@@ -2,9 +2,9 @@
 
 import re
 from codecs import BOM_UTF8
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,52 +28,47 @@ _NULL = Raw(b"null")
 
 
 class _Fields:
-    """Each field's values with their rows. They stay JSON, since parsed they would take many times the file's size."""
+    """Runs of rows, each with its values by field. They stay JSON: parsed, they would take many times their size."""
 
     def __init__(self, name: str, data: bytes) -> None:
         self._name, self._data, self._rows = name, data, 0
-        self._lines: list[Integers] = []
-        self._fields = defaultdict[str, list[tuple[Integers, Any]]](list)
+        self._keys: dict[str, None] = {}
+        self._runs: list[tuple[Integers, dict[str, Any]]] = []
 
     def add(self, records: Sequence[Any], lines: Integers) -> None:
-        alike = defaultdict[tuple[str, ...], list[int]](list)
         if odd := [row for row, record in enumerate(records) if type(record) is not dict]:
             raise no_record(self._name, int(lines[odd[0]]), records[odd[0]])
-        for row, record in enumerate(records):
-            alike[tuple(record)].append(row)
-        for keys, rows in alike.items():
-            places = np.array(rows) + self._rows
-            for key in keys:
-                values = [records[row][key] for row in rows]
-                self._fields[key].append((places, values if key == "objects" else encode(values)))
-        self._lines.append(lines)
+        keys, half = dict.fromkeys(chain.from_iterable(records)), len(records) // 2
+        if len(keys) > 16 and len(keys) * len(records) > 16 * (len(records) + sum(map(len, records))):
+            self.add(records[:half], lines[:half])  # most of these fields are in few rows
+            self.add(records[half:], lines[half:])
+            return
+        fields = ((key, [record.get(key, _NULL) for record in records]) for key in keys)
+        self._runs.append((lines, {key: values if key == "objects" else encode(values) for key, values in fields}))
+        self._keys |= keys
         self._rows += len(records)
-        check_size(self._name, self._rows, len(self._fields))
+        check_size(self._name, self._rows, len(self._keys))
 
     def grid(self) -> Grid:
-        keys = list(self._fields)
-        grid = of_cells(tuple(map(str.strip, keys)), np.concatenate(self._lines), lambda at: self._cells(keys[at]))
+        keys, lines = list(self._keys), np.concatenate([lines for lines, _ in self._runs])
+        grid = of_cells(tuple(map(str.strip, keys)), lines, lambda at: chain.from_iterable(self._cells(keys[at])))
 
         def column(at: int) -> Column:
             return self._objects() if keys[at] == "objects" else grid.column(at)
 
         return replace(grid, column=column)
 
-    def _cells(self, key: str) -> list[str | None]:
-        cells = np.full(self._rows, None)
-        for rows, values in self._fields[key]:
-            try:
-                cells[rows] = [cell if type(cell) is str else cell_text(cell) for cell in decode(values)]
-            except (*UNREADABLE, BadInput):
-                raise _refusal(self._name, self._data, f"a value of {quoted(key)} is out of range") from None
-        return cells.tolist()
+    def _cells(self, key: str) -> Iterator[list[str | None]]:
+        try:
+            for lines, fields in self._runs:
+                values: list[Any] = decode(fields[key]) if key in fields else [None] * len(lines)
+                yield [cell if type(cell) is str else cell_text(cell) for cell in values]
+        except (*UNREADABLE, BadInput):
+            raise _refusal(self._name, self._data, f"a value of {quoted(key)} is out of range") from None
 
     def _objects(self) -> Column:
-        rows, runs = zip(*self._fields["objects"], strict=True)
-        values = [value for run in runs for value in run]
-        codes = np.full(self._rows, len(values))
-        codes[np.concatenate(rows)] = np.arange(len(values))
-        return Column("objects", Lazily(_objects_text, [*values, _NULL]), codes)
+        runs = (fields.get("objects") or [_NULL] * len(lines) for lines, fields in self._runs)
+        return Column("objects", Lazily(_objects_text, list(chain.from_iterable(runs))), np.arange(self._rows))
 
 
 def from_json(name: str, data: bytes) -> Grid:

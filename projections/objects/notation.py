@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
-from typing import Annotated, Any, Generic, TypeVar
+from functools import lru_cache
+from typing import Annotated, Any, Generic, Literal, TypeVar, cast
 
-from msgspec import UNSET, Meta, Raw, Struct, UnsetType, ValidationError
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType, ValidationError, defstruct
 from msgspec.json import Decoder
 
 from ...schemas.rubric import Kind
@@ -110,10 +110,12 @@ _WORDS = {
 }
 
 
-@cache
-def parser(kind: Kind) -> Callable[[str], Answer[Any] | list[Any]]:
-    """Reads an answer, or the bare list of its objects."""
-    drawn = {"regions": Region, "cuboids": Cuboid, "segments": Segment}[kind]
+@lru_cache
+def parser(kind: Kind, labels: tuple[str, ...] = ()) -> Callable[[str], Answer[Any] | list[Any]]:
+    """Reads an answer, or the bare list of its objects. Given `labels`, it takes no others, and makes no new texts."""
+    drawn: Any = {"regions": Region, "cuboids": Cuboid, "segments": Segment}[kind]
+    if labels:
+        drawn = defstruct(drawn.__name__, [("label", cast("Any", Literal)[labels])], bases=(drawn,), kw_only=True)
     return Decoder(Answer[drawn] | Annotated[list[drawn], Meta(max_length=MAX_OBJECTS)]).decode
 
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ...schemas.estimate import Estimate, Proportion
-from ...stats.arrays import Floats, Ints, Numbers, distinct, starts, total
+from ...stats.arrays import Floats, Ints, Numbers, starts, total
 from ...stats.design import Design
 from ...stats.geometry.matching import Matching, Tally
 from ...stats.geometry.ragged import batches
@@ -75,7 +75,7 @@ class MatchedPairs(Generic[Seen]):
 
     def agreement(self, group: Ints, groups: int = 1) -> list[Estimate]:
         """The mean score in each group, given each pair's group or a negative number to leave it out."""
-        kept = group >= 0
+        kept = np.flatnonzero(group >= 0)
         rows = design(self.ratings, self.unit[kept], group[kept], groups)
         return mean_shares(self.tally.score[kept], rows, _AGREEMENT)
 
@@ -95,9 +95,9 @@ class MatchedPairs(Generic[Seen]):
         return [slice(first[run.start], first[run.stop]) for run in batches(objects, _OBJECTS_IN_BLOCK)] or [slice(0)]
 
     def _by_unit(self, amount: Numbers, of: Numbers) -> tuple[Floats, Floats, Design]:
-        units, row = distinct(self.unit[of > 0])
-        amount, of = (total(row, values[of > 0], len(units)) for values in (amount, of))
-        return amount, of, design(self.ratings, units)
+        amount, of = (total(self.unit, values, len(self.ratings.part)) for values in (amount, of))
+        units = np.flatnonzero(of > 0)
+        return amount[units], of[units], design(self.ratings, units)
 
 
 def _joined(pieces: Sequence[Any]) -> Any:

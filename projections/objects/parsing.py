@@ -8,7 +8,7 @@ from struct import Struct
 from typing import Any
 
 import numpy as np
-from msgspec import UNSET
+from msgspec import UNSET, ValidationError
 
 from ...schemas.rubric import Kind
 from . import notation
@@ -17,6 +17,7 @@ from .sketches import NO_BOX, WIDTH, Sketches
 
 _CHARACTERS = 1 << 18
 """The text that is read at once. Parsed, it takes many times its size."""
+_FEW_NAMES = 100
 _NUMBERS: dict[Kind, Callable[[list[Any]], list[tuple[float, ...]]]] = {
     "regions": lambda objects: [each.box or NO_BOX for each in objects],
     "segments": lambda objects: [each.segment for each in objects],
@@ -52,13 +53,15 @@ def sketches_of(settled: Iterable[str], kind: Kind) -> Sketches:
 
 def drafted(texts: Iterable[str | BadShape], kind: Kind) -> Iterator[Draft]:
     """In place of a text there may be the reason for which it is refused unread."""
-    unread = iter(texts)
-    while len((draft := _draft(unread, kind)).sketches):
+    unread, usual = iter(texts), tuple[str, ...]()
+    while len((draft := _draft(unread, kind, usual)).sketches):
+        usual = usual or tuple(sorted(draft.sketches.names)) * (len(draft.sketches.names) < _FEW_NAMES)
         yield draft
 
 
-def _draft(unread: Iterator[str | BadShape], kind: Kind) -> Draft:
-    parse, room = notation.parser(kind), _CHARACTERS
+def _draft(unread: Iterator[str | BadShape], kind: Kind, usual: tuple[str, ...]) -> Draft:
+    """Labels that are among the `usual` ones cost less to read."""
+    parse_usual, parse, room = notation.parser(kind, usual), notation.parser(kind), _CHARACTERS
     answers: list[list[Any]] = []
     sizes: dict[int, notation.Point] = {}
     refusals: dict[int, BadShape] = {}
@@ -68,7 +71,11 @@ def _draft(unread: Iterator[str | BadShape], kind: Kind) -> Draft:
                 answer, refusals[len(answers)] = [], text
             else:
                 room -= len(text)
-                if not isinstance(answer := parse(text), list):
+                try:
+                    answer = parse_usual(text)
+                except ValidationError:
+                    answer = parse(text)
+                if not isinstance(answer, list):
                     answer, sizes[len(answers)] = answer.objects, answer.size or (np.nan, np.nan)
         except UNREADABLE as error:
             answer, refusals[len(answers)] = [], notation.explained(error, kind)

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from ...schemas.rubric import Kind
-from ...stats.arrays import Floats, Ints, Mask, offsets, owners, spread, sums
+from ...stats.arrays import Floats, Ints, Mask, Small, offsets, owners, spread, sums
 from . import notation
 
 Outline = notation.Rings | notation.Mask
@@ -80,11 +80,12 @@ class Sketches:
         outlines = {at: self.outlines[k] for at, k in enumerate(old) if k in self.outlines}
         return replace(self, label=self.label[objects], numbers=self.numbers.take(objects, axis=0), outlines=outlines)
 
-    def labelled(self, known: Sequence[str]) -> tuple[list[str], Ints]:
+    def labelled(self, known: Sequence[str]) -> tuple[list[str], Small]:
         """The known labels and then, sorted, any others in use; and each object's place among them."""
         used = {self.names[at] for at in np.flatnonzero(np.bincount(self.label)).tolist()}
         places = {label: place for place, label in enumerate([*known, *sorted(used.difference(known))])}
-        return list(places), np.array([places.get(name, -1) for name in self.names], np.int64)[self.label]
+        place = np.array([places.get(name, 0) for name in self.names], np.min_scalar_type(len(places)))
+        return list(places), place[self.label]
 
     def masks(self) -> list[tuple[int, notation.Mask]]:
         """Each mask, with its answer."""

@@ -24,6 +24,8 @@ class Cuboids(Shapes):
     Each pair is worked out around one of its own centres, so map coordinates cost no digits.
     """
 
+    fill_bounds = False
+
     def __init__(self, centre: Floats, sides: Floats, rotation: Floats) -> None:
         self._centre, self._half = centre, sides / 2
         self._axes = _matrices(rotation)

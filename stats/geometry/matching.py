@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask, offsets, owners, spread, sums, total
+from ..arrays import Floats, Ints, Mask, Small, offsets, owners, spread, sums, total
 from .assignment import heaviest
 from .ragged import Spans, ascending
 from .shapes import NOISE, Shapes
@@ -31,12 +31,12 @@ class Side:
 class Drawings:
     """Answers as runs of shapes: answer k has the next `counts[k]` of them, each with a label number."""
 
-    def __init__(self, shapes: Shapes, label: Ints, counts: Ints) -> None:
+    def __init__(self, shapes: Shapes, label: Small, counts: Ints) -> None:
         self.shapes, self.label, self.counts, self.first = shapes, label, counts, offsets(counts)
 
     def side(self, answers: Ints) -> Side:
         pair, shape = spread(self.first[answers], self.counts[answers])
-        return Side(pair, shape, self.label[shape])
+        return Side(pair, shape, self.label[shape].astype(np.int64))
 
     def measures(self, answers: slice) -> Floats:
         """Rows of sums over each answer's shapes, which put answers in an order that only their geometry sets."""

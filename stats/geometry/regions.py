@@ -33,6 +33,7 @@ class Regions(Shapes):
         unit: Floats | None = None,
     ) -> None:
         self._form, self._boxes, self._polygons, self._masks = form, boxes, polygons, masks
+        self.fill_bounds = not (polygons or masks)
         self._unit = np.ones((len(form), 2)) if unit is None else unit
         low, high = np.full((2, len(form)), np.inf), np.full((2, len(form)), -np.inf)
         for owner, corners in (self._blocks(), self._lines()):

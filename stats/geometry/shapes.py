@@ -11,9 +11,11 @@ NOISE = 1e-9
 class Shapes:
     """Numbered shapes with their upright bounds (a row for each axis) and their length, area or volume.
 
-    This class takes each shape to fill its bounds. A kind that does not overrides `_shared`. Methods take
-    two arrays of shape numbers, which broadcast against each other.
+    Shapes that do not `fill_bounds` override `_shared`. Methods take two arrays of shape numbers, which
+    broadcast against each other.
     """
+
+    fill_bounds = True
 
     def __init__(self, low: Floats, high: Floats, size: Floats) -> None:
         self.low, self.high, self.size = low, high, size
@@ -21,7 +23,7 @@ class Shapes:
         """Stretches of one axis. Shapes whose stretches do not meet have an IoU of 0."""
 
     def iou(self, i: Ints, j: Ints, floor: float = 0) -> Floats:
-        """Shared size over combined size. A pair whose bounds cannot reach `floor` is given 0 unseen."""
+        """Shared size over combined size. A pair whose bounds cannot reach `floor` may be given 0 unseen."""
         return self._overlap(i, j, floor)[0]
 
     def giou_distance(self, i: Ints, j: Ints) -> Floats:
@@ -39,16 +41,17 @@ class Shapes:
     def _overlap(self, i: Ints, j: Ints, floor: float) -> tuple[Floats, Floats]:
         one, other = self.size[i], self.size[j]
         both = one + other
-        most = np.ones(both.shape)
+        shared = np.ones(both.shape)
         for low, high in zip(self.low, self.high, strict=True):
-            most *= np.maximum(np.minimum(high[i], high[j]) - np.maximum(low[i], low[j]), 0)
-        most = np.minimum(most, np.minimum(one, other))
-        near = np.nonzero(most > (both - most) * max(floor - 2 * NOISE, 0))
-        i, j = np.broadcast_arrays(i, j)
-        shared = np.clip(self._shared(i[near], j[near], most[near]), 0, most[near])
-        both[near] -= shared
-        ratio, iou = shared / both[near], np.zeros(both.shape)
-        iou[near] = np.where(ratio > 1 - NOISE / 10, 1, ratio)
+            shared *= np.maximum(np.minimum(high[i], high[j]) - np.maximum(low[i], low[j]), 0)
+        shared = np.minimum(shared, np.minimum(one, other))
+        if not self.fill_bounds:
+            near, (i, j) = np.nonzero(shared > (both - shared) * max(floor - 2 * NOISE, 0)), np.broadcast_arrays(i, j)
+            most, shared = shared[near], np.zeros(both.shape)
+            shared[near] = np.clip(self._shared(i[near], j[near], most.copy()), 0, most)
+        both -= shared
+        iou = shared / np.maximum(both, np.finfo(float).smallest_subnormal)
+        iou[iou > 1 - NOISE / 10] = 1
         return iou, both
 
     def _shared(self, i: Ints, j: Ints, most: Floats) -> Floats:

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import subprocess
 import sys
 import zipfile
@@ -239,6 +240,13 @@ def test_json_as_it_is_saved(tmp_path, either_parser, content, lines):
 def test_json_that_is_refused(tmp_path, either_parser, content, reason):
     with pytest.raises(BadInput, match=reason):
         decisions(saved(tmp_path, content, "a.jsonl"))
+
+
+def test_json_in_which_each_row_has_fields_of_its_own(tmp_path):
+    records = [{"part": f"p{k}", "rater": "A", f"note {k}": k} | ({"label": "x"} if k % 7 else {}) for k in range(500)]
+    table = decisions(saved(tmp_path, "\n".join(map(json.dumps, records)), "a.jsonl"))
+    assert rows(table) == [(record["part"], "A", record.get("label")) for record in records]
+    assert (table.lines.tolist(), len(table.unused)) == (list(range(1, 501)), 500)
 
 
 def test_a_key_spelt_in_two_ways_is_named():
