@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Ints, offsets, spread, total
+from ..threads import each
 from .ragged import Spans, batches
 
 
@@ -59,13 +60,15 @@ class Boundaries:
 
     def shared(self, i: Ints, j: Ints) -> Floats:
         """The area that each pair shares. Only edges that lie above one another are visited."""
-        area = np.zeros(len(i))
-        for batch in batches(self._counts[i] + self._counts[j]):
+
+        def areas(batch: slice) -> Floats:
             (own, spans), (other, others) = self._spans(i[batch]), self._spans(j[batch])
+            area = np.zeros(batch.stop - batch.start)
             for a, b in spans.meeting(others, touching=False):
-                terms = self._edges[own[a]].term(self._edges[other[b]])
-                area[batch] += total(spans.group[a], terms, batch.stop - batch.start)
-        return area
+                area += total(spans.group[a], self._edges[own[a]].term(self._edges[other[b]]), len(area))
+            return area
+
+        return np.concatenate([np.zeros(0), *each(areas, list(batches(self._counts[i] + self._counts[j])))])
 
     def _spans(self, shapes: Ints) -> tuple[Ints, Spans]:
         pair, edge = spread(self._first[shapes], self._counts[shapes])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints, offsets, spread, total
+from ..threads import each
 from .ragged import batches
 from .runs import MAX_PIXELS
 
@@ -26,13 +27,14 @@ class Masks:
 
     def shared(self, i: Ints, j: Ints) -> Floats:
         """The pixels that each pair shares. The two grids must have the same height."""
-        pixels = np.zeros(len(i))
-        for batch in batches(self._counts[i]):
+
+        def pixels(batch: slice) -> Floats:
             pair, run = spread(self._first[i[batch]], self._counts[i[batch]])
             origin = j[batch][pair] * MAX_PIXELS
             inside = self._covered(origin + self._end[run]) - self._covered(origin + self._start[run])
-            pixels[batch] = total(pair, inside, batch.stop - batch.start)
-        return pixels
+            return total(pair, inside, batch.stop - batch.start)
+
+        return np.concatenate([np.zeros(0), *each(pixels, list(batches(self._counts[i])))])
 
     def blocks(self) -> tuple[Ints, Floats]:
         """The foreground as rectangles: each one's mask, and its left, top, right and bottom."""

@@ -17,6 +17,12 @@ PARTS = {"main": ["007", "7", "Prüfling", "P4"], "final": ["F1", "F2", "P4"]}
 FIRST = RUBRIC | {"labels": ["pass", "defect", "crack"], "critical": ["crack"], "slices": ["shift"]}
 FIRST |= {"criteria": [{"metric": "agreement", "min": 0.5}, {"metric": "missed_defects", "max": 0.5}]}
 
+DRAWN = {"criteria": [{"metric": "mean_agreement", "min": 0.5}, {"metric": "missed_objects", "max": 0.5}]}
+SHAPES = {
+    "regions": {"defect": {"box": [0, 0, 4, 4]}, "crack": {"polygon": [[0, 0], [4, 0], [4, 5]]}},
+    "segments": {"defect": {"segment": [0, 4]}, "crack": {"segment": [1, 5]}},
+}
+
 cohorts = st.sampled_from(["main", "main", "final"])
 parts = st.sampled_from(sorted({part for names in PARTS.values() for part in names}))
 reviewers = st.sampled_from(["A", "B", "c@example.org"])
@@ -46,12 +52,19 @@ def outcome(read):
         return str(refusal)
 
 
+def rubric_of(kind):
+    return FIRST | {"kind": kind} | (DRAWN if kind in SHAPES else {})
+
+
 class Commands(RuleBasedStateMachine):
+    kinds = ("category",)
+    """The ledger starts with the first, and a material revision may turn to any."""
+
     def __init__(self):
         super().__init__()
         self.folder = Path(mkdtemp())
         self.path, self.home = self.folder / "study.ledger", self.folder / "home"
-        self.study = Study.init(self.path, FIRST, home=self.home)
+        self.study = Study.init(self.path, rubric_of(self.kinds[0]), home=self.home)
         make_key("other", home=self.home)
         self.reports, self.snapshots, self.rows, self.sheets, self.made = {}, {}, [], [], 0
 
@@ -67,6 +80,12 @@ class Commands(RuleBasedStateMachine):
         except (BadInput, Refused):
             assert self.study.checkpoint() == before
             return None
+
+    def said(self, answer, field="decision"):
+        """The answer as today's rubric takes it: `pass` is no object, and any other label is one."""
+        if (shapes := SHAPES.get(self.study.state.rubric.kind)) is None or answer not in FIRST["labels"]:
+            return {field: answer}
+        return {"objects": [{"label": answer, **shapes[answer]}] if answer in shapes else []}
 
     def new_name(self):
         self.made += 1
@@ -89,7 +108,7 @@ class Commands(RuleBasedStateMachine):
     def import_(self, cohort, panel, decisions, round_, traits, pictured):
         pairs = [(part, reviewer) for part in PARTS[cohort][: 2 + len(decisions) % 3] for reviewer in panel]
         rows = [
-            {"part": part, "reviewer": reviewer, "decision": picked(decisions, at), "round": round_, **traits}
+            {"part": part, "reviewer": reviewer, "round": round_, **self.said(picked(decisions, at)), **traits}
             | {"image_digest": sha256(part.encode()).hexdigest() if pictured else None}
             for at, (part, reviewer) in enumerate(pairs)
         ]
@@ -99,7 +118,7 @@ class Commands(RuleBasedStateMachine):
     @rule(part=parts, reviewer=reviewers, decision=answers, key=keys)
     def record_from_another_process(self, part, reviewer, decision, key):
         with Study.open(self.path, key=key, home=self.home) as other:
-            self.attempt(other.record, part=part, reviewer=reviewer, decision=decision)
+            self.attempt(other.record, part=part, reviewer=reviewer, **self.said(decision))
 
     @rule(cohort=cohorts, traits=traits)
     def enroll(self, cohort, traits):
@@ -107,17 +126,19 @@ class Commands(RuleBasedStateMachine):
 
     @rule(pick=picks, decision=answers, traits=traits, image=st.sampled_from([None, "ab" * 32]))
     def correct(self, pick, decision, traits, image):
-        row = picked(self.rows, pick) | traits | {"decision": decision, "image_digest": image}
+        row = picked(self.rows, pick) | traits | self.said(decision) | {"image_digest": image}
         self.attempt(self.study.correct, [row], "Typo")
 
     @rule(batch=st.integers(1, 4))
     def void(self, batch):
         self.attempt(self.study.void, batch, "Wrong file")
 
-    @rule(material=st.booleans(), per_part=st.integers(1, 2), labels=st.permutations(FIRST["labels"]))
-    def revise(self, material, per_part, labels):
-        changes = {"labels": labels if material else self.study.state.rubric.labels, "reviewers_per_part": per_part}
-        self.attempt(self.study.revise, FIRST | changes | {"revision": self.new_name()}, "New", material=material)
+    @rule(material=st.booleans(), per_part=st.integers(1, 2), labels=st.permutations(FIRST["labels"]), pick=picks)
+    def revise(self, material, per_part, labels, pick):
+        now = self.study.state.rubric
+        kind, labels = (picked(self.kinds, pick), labels) if material else (now.kind, now.labels)
+        changes = {"labels": labels, "reviewers_per_part": per_part, "revision": self.new_name()}
+        self.attempt(self.study.revise, rubric_of(kind) | changes, "New", material=material)
 
     @rule(cohort=cohorts, panel=st.lists(reviewers, min_size=2, unique=True), per_part=st.integers(2, 3))
     def assign(self, cohort, panel, per_part):
@@ -129,19 +150,20 @@ class Commands(RuleBasedStateMachine):
     @rule(decisions=cycles, close=st.booleans(), cohort=cohorts)
     def return_a_sheet(self, decisions, close, cohort):
         sheet = enumerate(read_csv(Path(self.sheets.pop(0))))
-        rows = [{"presentation": row["presentation"], "decision": picked(decisions, at)} for at, row in sheet]
+        rows = [{"presentation": row["presentation"], **self.said(picked(decisions, at))} for at, row in sheet]
         self.attempt(self.study.import_, rows)
         if close:
             self.attempt(self.study.close_round, "Ill", cohort)
 
     @rule(part=parts, answer=answers)
     def adjudicate(self, part, answer):
-        self.attempt(self.study.adjudicate, part, label=answer, reason="Measured", by="Q")
+        self.attempt(self.study.adjudicate, part, **self.said(answer, "label"), reason="Measured", by="Q")
 
     @rule(cohort=cohorts, answer=answers, attempts=st.lists(predictions, max_size=2))
     def settle_and_freeze(self, cohort, answer, attempts):
         if (found := self.attempt(self.study.disputes, cohort)) and found.disputes:
-            rulings = [{"part": d.part, "label": answer, "reason": "Measured", "by": "Q"} for d in found.disputes]
+            ruling = self.said(answer, "label") | {"reason": "Measured", "by": "Q"}
+            rulings = [{"part": dispute.part, **ruling} for dispute in found.disputes]
             self.attempt(self.study.adjudicate_sheet, rulings)
         if frozen := self.attempt(self.study.freeze, self.new_name(), cohort):
             self.snapshots[frozen.name] = frozen.snapshot_hash
@@ -162,7 +184,7 @@ class Commands(RuleBasedStateMachine):
     def evaluate_and_gate(self, decisions):
         name, model = list(self.snapshots)[-1], Path(__file__)
         every = sorted({part for names in PARTS.values() for part in names})
-        rows = [{"part": part, "prediction": picked(decisions, at)} for at, part in enumerate(every)]
+        rows = [{"part": part, **self.said(picked(decisions, at), "prediction")} for at, part in enumerate(every)]
         self.attempt(self.study.evaluate, name, rows, model=model, preprocessing=model)
         if (gate := self.attempt(self.study.gate, name)) is not None:
             assert gate.verification.verified
@@ -200,5 +222,9 @@ class Commands(RuleBasedStateMachine):
             assert then == self.reports[size] or "round" in (then if isinstance(then, str) else "")
 
 
-TestCommands = Commands.TestCase
-TestCommands.settings = settings(max_examples=6, stateful_step_count=20)
+class CommandsOnObjects(Commands):
+    kinds = ("regions", "segments", "category")
+
+
+TestCommands, TestCommandsOnObjects = Commands.TestCase, CommandsOnObjects.TestCase
+TestCommands.settings = TestCommandsOnObjects.settings = settings(max_examples=6, stateful_step_count=20)
