@@ -6,11 +6,20 @@ import os
 import sys
 from typing import NoReturn
 
+_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYDANTIC_DISABLE_PLUGINS": "__all__",
+    # Memory is dearest when it is first touched, above all in a virtual machine. So polars gives back at once
+    # what it frees, and numpy takes small pages, which can be those same ones.
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0",
+    "NUMPY_MADVISE_HUGEPAGE": "0",
+}
+
 
 def main() -> NoReturn:
     gc.disable()  # commands make few cycles
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    for name, value in _SETTINGS.items():
+        os.environ.setdefault(name, value)
     bytes(31 << 20)  # once glibc has freed a block this large, it reuses smaller ones and does not map each anew
     streams = list(filter(None, (sys.stdout, sys.stderr)))
     for stream in streams:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ..schemas.errors import BadInput
+from ..schemas.events import Source
 from .files import File, load
 from .options import NeedsOptions, Reading
 from .table import Column, Table
@@ -79,11 +80,17 @@ def read(data: Data, form: Form, reading: Reading = _PLAIN, slices: Sequence[str
             return export
     if file is None:
         raise BadInput(f"{path} is a folder, and not an export that can be read. Name the files in it.")
+    source, grid = _hashed_and_read(file, reading, request)
+    del file  # the columns can use its memory
+    return replace(long_form(source.name, grid, request, reading, reviewer, path.parent), source=source)
+
+
+def _hashed_and_read(file: File, reading: Reading, request: Request) -> tuple[Source, Grid]:
     hashing = Thread(target=lambda: file.source)
     hashing.start()
-    table = long_form(file.name, _from_file(file, reading, request), request, reading, reviewer, path.parent)
+    grid = _from_file(file, reading, request)
     hashing.join()
-    return replace(table, source=file.source)
+    return file.source, grid
 
 
 def _is_folder(path: Path) -> bool:
