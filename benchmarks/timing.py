@@ -54,6 +54,7 @@ def scratch(name: str) -> Path:
 def timed(*command: object, folder: Path, codes: tuple[int, ...] = (0,)) -> Timing:
     """Wall time and peak memory of one process. What it prints goes to `output` in the folder."""
     settings = os.environ | {"REFLEDGER_HOME": str(folder / "home")}
+    settings.pop("_RJEM_MALLOC_CONF", None)  # set by this script's own polars, and in no user's shell
     watched = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)]
     seconds, kilobytes, code = subprocess.check_output(watched, cwd=folder, env=settings).split()
     if int(code) not in codes:
