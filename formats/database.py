@@ -26,7 +26,7 @@ def write_database(path: Path, tables: Mapping[str, Columns]) -> None:
 
 
 def _insert(connection: Connection, name: str, columns: Columns) -> None:
-    """Many rows to a statement, which halves the time."""
+    """Many rows to a statement, since each statement has a cost of its own."""
     width, rows = len(columns), zip(*columns.values(), strict=True)
     marks = f"({', '.join('?' * width)})"
     while values := list(chain.from_iterable(islice(rows, max(_VALUES // width, 1)))):

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..schemas import rubric as rubrics
 from ..schemas.errors import IntegrityError
-from ..stats.arrays import Ints, Mask, numbered, spread, starts
+from ..stats.arrays import Ints, Mask, numbered, owners, spread, starts
 from .agreement.ratings import NONE, UNINSPECTABLE, UNRESOLVED, Ratings
 from .keys import constant, grouped, marked, match, positions
 from .rows import Rows
@@ -85,7 +85,7 @@ class Evidence:
         begin, end = self.ratings.unit.searchsorted(units), self.ratings.unit.searchsorted(units, "right")
         ratings = replace(
             self.ratings.only(spread(begin, end - begin)[1]),
-            unit=np.repeat(np.arange(len(units)), end - begin),
+            unit=owners(end - begin),
             part=numbered(starts(self.ratings.part[units])),
             lot=self.ratings.lot[units],
             standard=self.ratings.standard[units],

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ...schemas.errors import BadInput
 from ..files import File
 from ..problems import Problems, quoted
-from .grid import MAX_OBJECTS_CELL, SPACE, Flaw, Grid, Integers, Row, check_size, count_bytes, of_cells, pieces
+from .grid import MAX_OBJECTS_CELL, SPACE, Flaw, Grid, Integers, Row, check_size, of_cells, pieces
 from .header import ROWS_SEARCHED, Header, find_header
 from .layout import Request
 
@@ -166,15 +166,19 @@ def _regular(name: str, data: bytes, separator: str, header: Header, skipped: in
     return from_polars(name, frame, header.names, lines + skipped) if frame.shape == (len(lines), width) else None
 
 
+def _count(data: bytes, start: int, byte: int) -> int:
+    return sum(int(np.count_nonzero(piece == byte)) for _, piece in pieces(data, start))
+
+
 def _record_lines(name: str, data: bytes, start: int, separator: int, width: int) -> Integers | None:
     """The line on which each record starts, if quotes wrap whole cells and no record lacks a separator.
 
     A record with too many is then found by polars.
     """
     text = np.frombuffer(data, np.uint8, offset=start)
-    count = count_bytes(text, ord("\n")) + (not data.endswith(b"\n"))
+    count = _count(data, start, ord("\n")) + (not data.endswith(b"\n"))
     check_size(name, count, 0)
-    if data.find(b'"', start) < 0 and count_bytes(text, separator) == (width - 1) * count:
+    if data.find(b'"', start) < 0 and _count(data, start, separator) == (width - 1) * count:
         return np.arange(1, count + 1)
     breaks, ends, separators, is_open = list[Integers](), list[NDArray[np.bool_]](), 0, False
     for begin, piece in pieces(data, start):

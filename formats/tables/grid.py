@@ -76,11 +76,6 @@ def check_size(name: str, rows: int, columns: int) -> None:
             raise BadInput(f"{name} has more than the limit of {limit:,} {what}. Split it into several files.")
 
 
-def count_bytes(text: NDArray[np.uint8], byte: int) -> int:
-    """Counted in pieces that stay in the processor's cache, which is several times as quick."""
-    return sum(int(np.count_nonzero(text[at : at + _PIECE] == byte)) for at in range(0, len(text), _PIECE))
-
-
 def pieces(data: bytes, start: int = 0) -> Iterator[tuple[int, NDArray[np.uint8]]]:
     """Runs of whole lines that stay in the processor's cache, each with where it begins."""
     while start < len(data):

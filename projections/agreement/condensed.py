@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...schemas.rubric import spelling
-from ...stats.arrays import Floats, Ints, Mask, distinct, starts, total
+from ...stats.arrays import Floats, Ints, Mask, distinct, owners, starts, total
 from ...stats.design import Design
 from ...stats.votes import Votes
 from .ratings import UNINSPECTABLE, Ratings
@@ -70,7 +70,7 @@ def condense(ratings: Ratings, group: Ints | None = None, *, details: bool = Fal
                 pattern = distinct(pattern)[1] * (int(column.max()) + 1) + column
         kept, count = merge(ratings.part[units], ratings.lot[units], count, distinct(pattern)[1])
     lengths, units = np.diff(first, append=len(ratings.unit))[kept], units[kept]
-    unit = np.repeat(np.arange(len(kept)), lengths)
+    unit = owners(lengths)
     if len(kept) < len(first):
         ratings = ratings.only(np.arange(len(unit)) + (first[kept] - np.cumsum(lengths) + lengths)[unit])
     part, lot, standard = ratings.part[units], ratings.lot[units], ratings.standard[units]

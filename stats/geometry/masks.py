@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints, offsets, spread, total
+from ..arrays import Floats, Ints, offsets, owners, spread, total
 from ..threads import each
 from .ragged import batches
 from .runs import MAX_PIXELS
@@ -17,7 +17,7 @@ class Masks:
         self.height = height
         self._counts = np.array([len(mask) // 2 for mask in runs], dtype=np.int64)
         self._first = offsets(self._counts)
-        self._owner = np.repeat(np.arange(len(runs)), self._counts)
+        self._owner = owners(self._counts)
         ends = np.concatenate([np.cumsum(mask[: len(mask) // 2 * 2]) for mask in runs])
         self._start, self._end = ends[::2], ends[1::2]
         self.area = total(self._owner, self._end - self._start, len(runs))
